@@ -1,0 +1,3 @@
+//! The fabricl command, also known as aoc and aocl.
+
+fn main() {}

@@ -1,0 +1,3 @@
+//! The kernel compiler of the simulated board.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! One FPGA board, reached through its board library.

@@ -1,0 +1,1 @@
+//! Child processes, futexes and the places of our own files.

@@ -1,0 +1,1 @@
+//! The OpenCL object model and its scheduler.
