@@ -1,1 +1,3 @@
 //! The formats that fabricl reads and writes.
+
+pub mod abi;

@@ -1,0 +1,297 @@
+//! The calling convention between compiled kernels and the simulated board.
+//!
+//! A design's native code is a shared object. It exports one [`Entry`] for each kernel and a
+//! zeroed table, [`SERVICES_SYMBOL`], that the board fills with a pointer for each [`Service`]
+//! before it runs anything. Services take no context, since the board knows which kernel is
+//! calling. The [`Manifest`] says everything else that the board needs to know.
+//!
+//! The object must have no mutable data of its own, apart from that table: the board keeps objects
+//! loaded while other designs run. Program-scope variables lie in the block at [`STATICS_BASE`].
+
+use std::ffi::c_void;
+
+use serde::{Deserialize, Serialize};
+
+/// The bits of a pointer that hold the address. The others are tags.
+pub const ADDRESS_MASK: u64 = (1 << 54) - 1;
+
+/// The address of the block that holds all of a design's mutable statics. The host reaches it
+/// through the memory interface, and programming gives it its initial contents.
+pub const STATICS_BASE: u64 = 0x1FFF_0000_0000;
+
+/// The largest that the statics block may be.
+pub const MAX_STATICS_BYTES: u64 = 1 << 32;
+
+/// The alignment of [`Worker::local`] and [`Worker::scratch`].
+pub const WORKER_ALIGNMENT: usize = 4096;
+
+/// A group's item count is rounded up to a multiple of this when its scratch memory is sized.
+pub const SCRATCH_ITEM_MULTIPLE: u64 = 64;
+
+/// The most private memory, stack and scratch together, that one running work-group may need.
+pub const MAX_PRIVATE_BYTES: u64 = 1 << 32;
+
+/// The name of the object's table of [`Service::ALL`]`.len()` function pointers.
+pub const SERVICES_SYMBOL: &str = "fabricl_services";
+
+/// Runs the work-groups `first_group .. first_group + count` of a launch, one after another.
+///
+/// Group `g` has the ids `g % groups[0]`, `g / groups[0] % groups[1]` and
+/// `g / (groups[0] * groups[1])`. `count` is at least 1. Several threads may be in one entry at
+/// once, each with its own worker, and a service may return on another thread than it was called on.
+pub type Entry = unsafe extern "C" fn(launch: *const Launch, worker: *const Worker, first_group: u64, count: u64);
+
+/// One launch. It does not change while the kernel runs.
+///
+/// Unused dimensions have sizes of 1 and an offset of 0. The last group of a dimension has
+/// `global_size - (groups - 1) * local_size` items, which may be fewer than `local_size`.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub struct Launch {
+    /// The number of work-items in each dimension.
+    pub global_size: [u64; 3],
+    /// The size of a full work-group.
+    pub local_size: [u64; 3],
+    /// The number of work-groups.
+    pub groups: [u64; 3],
+    /// The first global id.
+    pub global_offset: [u64; 3],
+    /// The arguments as the host wrote them to the registers: in order, with no padding and no
+    /// alignment. Pointers keep their tags, and a `local` pointer is a 4-byte offset from
+    /// [`Worker::local`].
+    pub args: *const u8,
+    /// What `get_work_dim` returns.
+    pub work_dim: u32,
+    /// Which replica of an autorun kernel this is. Zeros for other kernels.
+    pub compute_id: [u32; 3],
+}
+
+/// The memory that belongs to one caller of an [`Entry`]. Its contents are undefined on entry.
+#[derive(Debug, Clone, Copy)]
+#[repr(C)]
+pub struct Worker {
+    /// The work-group's local memory: [`Circuit::local_bytes`] bytes, static variables first.
+    pub local: *mut u8,
+    /// Room for what work-items keep across barriers: [`Circuit::scratch_bytes`] bytes.
+    pub scratch: *mut u8,
+}
+
+/// A place in the source, as NUL-terminated text such as `filter.cl:12`. May be null.
+pub type Site = *const c_void;
+
+/// What the board does for a kernel. The discriminant is the index in the table.
+///
+/// All use the C calling convention and do not unwind. Pointers may carry tags.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Service {
+    /// `i32 (ptr record, i32 len)`: appends a whole record to the launch's printf buffer, stalling
+    /// while that is full. Returns 0, or -1 if the record can never fit.
+    Printf = 0,
+    /// `void (i32 channel, ptr item, ptr site)`: waits for an item of [`Manifest::channels`]`[channel]`.
+    ChannelRead = 1,
+    /// `void (i32 channel, ptr item, ptr site)`: waits for room and adds the item.
+    ChannelWrite = 2,
+    /// `i32 (i32 channel, ptr item, ptr site)`: 1 if there was an item. Otherwise `item` is left alone.
+    ChannelTryRead = 3,
+    /// `i32 (i32 channel, ptr item, ptr site)`: 1 if there was room.
+    ChannelTryWrite = 4,
+    /// `void ()`: gives other kernels a turn. For loops that wait on a volatile or atomic value.
+    Yield = 5,
+    /// `{i64, i64} (i64 root)`: the untagged start and end of the allocation that `root` points into,
+    /// or just past. The range is empty for freed or unknown memory, and everything for private,
+    /// local and constant data. The result holds for the whole launch, so calls may be merged and hoisted.
+    Bounds = 6,
+    /// `void (i64 root, i64 address, i64 len, i32 is_write, ptr site, i64 x, i64 y, i64 z)`: reports an
+    /// access outside [`Bounds`](Self::Bounds) by the work-item with that global id. It fails the
+    /// launch and does not return.
+    BadAccess = 7,
+    /// `void (ptr site, ptr other_site, i64 x, i64 y, i64 z)`: reports that the work-item with that
+    /// global id did not reach the barrier at `site`, but the one at `other_site` or, if that is null,
+    /// the kernel's end. It fails the launch and does not return.
+    DivergentBarrier = 8,
+}
+
+impl Service {
+    /// Every service, in the table's order.
+    pub const ALL: [Self; 9] = [
+        Self::Printf,
+        Self::ChannelRead,
+        Self::ChannelWrite,
+        Self::ChannelTryRead,
+        Self::ChannelTryWrite,
+        Self::Yield,
+        Self::Bounds,
+        Self::BadAccess,
+        Self::DivergentBarrier,
+    ];
+
+    /// The function that stands for the service in IR, until calls to it are sent through the table.
+    pub const fn function_name(self) -> &'static str {
+        match self {
+            Self::Printf => "__fabricl_printf",
+            Self::ChannelRead => "__fabricl_channel_read",
+            Self::ChannelWrite => "__fabricl_channel_write",
+            Self::ChannelTryRead => "__fabricl_channel_try_read",
+            Self::ChannelTryWrite => "__fabricl_channel_try_write",
+            Self::Yield => "__fabricl_yield",
+            Self::Bounds => "__fabricl_bounds",
+            Self::BadAccess => "__fabricl_bad_access",
+            Self::DivergentBarrier => "__fabricl_divergent_barrier",
+        }
+    }
+}
+
+/// What the board must know of a design beyond its autodiscovery string.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Manifest {
+    /// Every kernel. Those that the host launches have the same name in the autodiscovery string.
+    pub circuits: Vec<Circuit>,
+    /// Every channel and pipe, with arrays flattened.
+    pub channels: Vec<Channel>,
+    /// How channel depths are treated, unless the environment says otherwise.
+    pub depth_model: DepthModel,
+    /// The block at [`STATICS_BASE`].
+    pub statics: Statics,
+}
+
+/// One compiled kernel.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Circuit {
+    /// The kernel's name.
+    pub name: String,
+    /// The name of its [`Entry`] in the object.
+    pub symbol: String,
+    /// An upper bound on the stack that its own code uses. The board adds room for libraries.
+    pub stack_bytes: u64,
+    /// Its static local memory, and the most that its `local` arguments may add.
+    pub local_bytes: u64,
+    /// The scratch memory that a work-group needs whatever its size.
+    pub scratch_bytes_per_group: u64,
+    /// The scratch memory that each work-item adds.
+    pub scratch_bytes_per_item: u64,
+    /// Whether it uses channels, so that its work-groups must run in order, one at a time.
+    pub uses_channels: bool,
+    /// Set if it starts by itself.
+    pub autorun: Option<Autorun>,
+}
+
+impl Circuit {
+    /// The size of [`Worker::scratch`] for groups of `items` work-items, unless that overflows.
+    pub fn scratch_bytes(&self, items: u64) -> Option<u64> {
+        let items = items.checked_next_multiple_of(SCRATCH_ITEM_MULTIPLE)?;
+        self.scratch_bytes_per_item.checked_mul(items)?.checked_add(self.scratch_bytes_per_group)
+    }
+}
+
+/// A kernel that starts with the design, has no arguments, and starts again when it returns.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Autorun {
+    /// The number of copies in each dimension.
+    pub replicas: [u32; 3],
+    /// The size of the one work-group that each copy runs.
+    pub group_size: [u32; 3],
+    /// The strings that its printf records refer to, by index. It has no buffer, so the board prints.
+    pub printf_strings: Vec<(u32, Vec<u8>)>,
+}
+
+/// A first-in, first-out queue with a kernel at one end or both.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Channel {
+    /// Its name in reports, such as `taps[3]`.
+    pub name: String,
+    /// The size of an item.
+    pub width: u32,
+    /// The depth that the source declares, if any.
+    pub depth: Option<u32>,
+    /// What is at the other end.
+    pub link: Link,
+}
+
+/// What a kernel exchanges items with.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Link {
+    /// Another kernel.
+    Kernels,
+    /// The file or FIFO of this name, from `io("name")`.
+    Io(String),
+    /// The host, through the board library's host channel of this name.
+    Host(String),
+    /// The host, through the registers of the autodiscovery string's pipe with this logical name.
+    Registers(String),
+}
+
+/// How many items a channel holds. Every channel holds at least one.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DepthModel {
+    /// As many as it declares, or many if it declares no depth.
+    #[default]
+    Declared,
+    /// As many as it declares, or one.
+    Strict,
+    /// Many, whatever it declares.
+    Ignore,
+}
+
+impl DepthModel {
+    /// The model with this name in Intel's options and variables.
+    pub fn named(name: &str) -> Option<Self> {
+        match name {
+            "default" => Some(Self::Declared),
+            "strict" => Some(Self::Strict),
+            "ignore-depth" | "ignoredepth" => Some(Self::Ignore),
+            _ => None,
+        }
+    }
+}
+
+/// A design's mutable statics, and the constants that they point to.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Statics {
+    /// The size of the block.
+    pub size: u64,
+    /// Its first bytes after programming, already relocated. The rest are zero.
+    pub initial: Vec<u8>,
+    /// The variables in it. A device global that lives in registers is found here by its name.
+    pub variables: Vec<Variable>,
+}
+
+/// One variable in the statics block.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Variable {
+    /// Its name, which for a device global is the one in the autodiscovery string.
+    pub name: String,
+    /// Where it starts in the block.
+    pub offset: u64,
+    /// Its size.
+    pub size: u64,
+}
+
+#[cfg(test)]
+mod tests {
+    use std::mem::offset_of;
+
+    use super::*;
+
+    #[test]
+    fn the_layout_that_images_rely_on_is_fixed() {
+        let offsets = [
+            offset_of!(Launch, global_size),
+            offset_of!(Launch, local_size),
+            offset_of!(Launch, groups),
+            offset_of!(Launch, global_offset),
+            offset_of!(Launch, args),
+            offset_of!(Launch, work_dim),
+            offset_of!(Launch, compute_id),
+        ];
+        assert_eq!(offsets, [0, 24, 48, 72, 96, 104, 108]);
+        assert_eq!((offset_of!(Worker, local), offset_of!(Worker, scratch)), (0, 8));
+        assert!(Service::ALL.iter().enumerate().all(|(index, &service)| service as usize == index));
+    }
+
+    #[test]
+    fn scratch_covers_whole_vectors_and_does_not_wrap() {
+        let circuit = Circuit { scratch_bytes_per_group: 10, scratch_bytes_per_item: 4, ..Circuit::default() };
+        assert_eq!(circuit.scratch_bytes(65), Some(10 + 4 * 128));
+        assert_eq!(circuit.scratch_bytes(u64::MAX / 2), None);
+    }
+}
