@@ -1,0 +1,46 @@
+//! What the simulated board is programmed with: the content of an image's `.acl.fpga.bin`.
+//!
+//! A board library receives this section and nothing else, so it holds all that the board needs.
+
+use serde::{Deserialize, Serialize};
+
+use crate::abi::Manifest;
+use crate::build::{Bytes, DecodeError};
+use crate::envelope::Envelope;
+
+const BITSTREAM: Envelope =
+    Envelope { what: "a bitstream for the simulated board", magic: b"FCLBITST", version: 1 };
+
+/// A design for the simulated board.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bitstream {
+    /// The autodiscovery string that the board shows once programmed.
+    pub rom: String,
+    /// The CPU features that `native` needs, by LLVM's names (`avx2`, `fma`).
+    pub cpu_features: Vec<String>,
+    /// Whether `native` was built with the checks of `FABRICL_CHECK`.
+    pub checked: bool,
+    /// What `native` holds and needs.
+    pub manifest: Manifest,
+    /// An ELF shared object with the kernels' entry points.
+    pub native: Bytes,
+    /// What the compiler needs to make `native` again. Only the compiler reads it.
+    pub portable: Bytes,
+}
+
+impl Bitstream {
+    /// The binary form.
+    pub fn encode(&self) -> Vec<u8> {
+        BITSTREAM.seal(self)
+    }
+
+    /// Reads the binary form.
+    pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        BITSTREAM.open(bytes)
+    }
+
+    /// Whether `bytes` start as a bitstream of ours does, of whatever version.
+    pub fn is_ours(bytes: &[u8]) -> bool {
+        bytes.starts_with(BITSTREAM.magic)
+    }
+}

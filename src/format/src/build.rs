@@ -1,0 +1,235 @@
+//! The conversation with a board's compiler.
+//!
+//! The compiler is a child process. It reads [`Request`]s from its standard input and writes one
+//! [`Reply`] for each to its standard output, until its input ends. Each message is one frame
+//! (see [`write_frame`]). The reply is the whole result: the exit status means nothing, since an
+//! application that ignores `SIGCHLD` could not learn it.
+
+use std::ffi::OsString;
+use std::io::{self, Read, Write};
+
+use serde::{Deserialize, Serialize};
+
+pub use crate::envelope::DecodeError;
+use crate::envelope::Envelope;
+
+/// A `Vec<u8>` that serialises as one block. Convert with `into()` and `into_vec()`.
+pub type Bytes = serde_bytes::ByteBuf;
+
+/// The most bytes of source text, embedded headers included, or of SPIR-V in one request.
+pub const MAX_SOURCE_BYTES: usize = 64 << 20;
+
+/// The longest frame.
+pub const MAX_FRAME_BYTES: u32 = 1 << 30;
+
+const REQUEST: Envelope = Envelope { what: "a build request", magic: b"FCLBUILD", version: 1 };
+const REPLY: Envelope = Envelope { what: "a build reply", magic: b"FCLREPLY", version: 1 };
+const OBJECT: Envelope = Envelope { what: "a compiled object", magic: b"FCLOBJCT", version: 1 };
+
+/// One piece of work for the compiler. Equal requests have equal encodings, so the encoding can
+/// key a cache.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    /// An autodiscovery string of the board, which gives its name and memories.
+    pub rom: String,
+    /// The options as the user wrote them; see [`crate::options`].
+    pub options: String,
+    /// The folder from which relative paths start.
+    pub directory: OsString,
+    /// Whether to add the checks of `FABRICL_CHECK` to the code.
+    pub check: bool,
+    /// What to make.
+    pub job: Job,
+}
+
+/// What to make, and from what.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Job {
+    /// Makes an image.
+    Build(Input),
+    /// Makes an encoded [`Object`].
+    Compile(Input),
+    /// Joins encoded [`Object`]s into an image or, with `-create-library`, into another object.
+    Link(Vec<Bytes>),
+    /// Makes an encoded [`crate::bitstream::Bitstream`] for this CPU from the portable code in
+    /// another. Only [`Request::check`] has a bearing on it.
+    Rebuild(Bytes),
+}
+
+/// A program's text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Input {
+    /// OpenCL C.
+    Source {
+        /// The files, which are compiled as if joined in this order.
+        sources: Vec<SourceFile>,
+        /// Files that `#include` finds by name, before those in any `-I` folder.
+        headers: Vec<SourceFile>,
+    },
+    /// A SPIR-V module.
+    SpirV {
+        /// Its words.
+        module: Bytes,
+        /// Specialisation constants: the id, and the value's bytes.
+        constants: Vec<(u32, Vec<u8>)>,
+    },
+}
+
+impl Input {
+    /// The name in messages of source that came from no file.
+    pub const UNNAMED: &str = "<source>";
+
+    /// Source that came from no file.
+    pub fn source(text: impl Into<Vec<u8>>) -> Self {
+        Self::Source { sources: vec![SourceFile::new(Self::UNNAMED, text)], headers: Vec::new() }
+    }
+}
+
+/// A named text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SourceFile {
+    /// The name in messages. For a source it is also a path, in whose folder `#include` looks.
+    pub name: String,
+    /// The content.
+    pub text: Bytes,
+}
+
+impl SourceFile {
+    /// Pairs a name with a text.
+    pub fn new(name: impl Into<String>, text: impl Into<Vec<u8>>) -> Self {
+        Self { name: name.into(), text: Bytes::from(text) }
+    }
+}
+
+/// The result of a [`Request`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    /// The build log. After a failure it holds the reason.
+    pub log: String,
+    /// What the job made.
+    pub result: Result<Bytes, Failure>,
+    /// The files outside the request on which the result depends.
+    pub files: Vec<FileRead>,
+    /// Whether the same request and files would give the same result again.
+    pub cacheable: bool,
+}
+
+/// Who is to blame for a failed job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Failure {
+    /// The options are wrong.
+    Options,
+    /// The program is wrong, or uses what the board lacks.
+    Program,
+    /// The compiler could not work: a tool is missing, say, or the disk is full.
+    Compiler,
+}
+
+/// A file on which a result depends.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileRead {
+    /// Its absolute path.
+    pub path: OsString,
+    /// The BLAKE3 hash of its content; or `None` if it did not exist, but would have hidden an
+    /// included file.
+    pub digest: Option<[u8; 32]>,
+}
+
+/// A program that is compiled but not linked.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Object {
+    /// How it was made.
+    pub kind: ObjectKind,
+    /// The options that it was made with.
+    pub options: String,
+    /// LLVM bitcode for the `spir64` target.
+    pub code: Bytes,
+}
+
+/// The binary types of OpenCL other than an executable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ObjectKind {
+    /// From [`Job::Compile`].
+    Compiled,
+    /// From [`Job::Link`] with `-create-library`.
+    Library,
+}
+
+macro_rules! encoded_in {
+    ($type:ty, $envelope:expr) => {
+        impl $type {
+            /// The binary form.
+            pub fn encode(&self) -> Vec<u8> {
+                $envelope.seal(self)
+            }
+
+            /// Reads the binary form.
+            pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+                $envelope.open(bytes)
+            }
+        }
+    };
+}
+
+encoded_in!(Request, REQUEST);
+encoded_in!(Reply, REPLY);
+encoded_in!(Object, OBJECT);
+
+fn too_long(length: impl std::fmt::Display) -> io::Error {
+    let message = format!("a message of {length} bytes is over the limit of {MAX_FRAME_BYTES}");
+    io::Error::new(io::ErrorKind::InvalidData, message)
+}
+
+/// Sends a message: its length as four little-endian bytes, then its content.
+pub fn write_frame(output: &mut impl Write, message: &[u8]) -> io::Result<()> {
+    let length = u32::try_from(message.len()).ok().filter(|&length| length <= MAX_FRAME_BYTES);
+    output.write_all(&length.ok_or_else(|| too_long(message.len()))?.to_le_bytes())?;
+    output.write_all(message)?;
+    output.flush()
+}
+
+/// Receives a message, or `None` if the stream ends before one starts.
+pub fn read_frame(input: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
+    let mut length = [0; 4];
+    match input.read_exact(&mut length) {
+        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
+        other => other?,
+    }
+    let length = u32::from_le_bytes(length);
+    if length > MAX_FRAME_BYTES {
+        return Err(too_long(length));
+    }
+    let mut message = vec![0; length as usize];
+    input.read_exact(&mut message)?;
+    Ok(Some(message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_request_crosses_a_stream() {
+        let request = Request {
+            rom: "23".into(),
+            options: "-DN=4".into(),
+            directory: "/".into(),
+            check: true,
+            job: Job::Build(Input::source("kernel void k() {}")),
+        };
+        let mut stream = Vec::new();
+        write_frame(&mut stream, &request.encode()).unwrap();
+        let mut input = &stream[..];
+        let frame = read_frame(&mut input).unwrap().unwrap();
+        assert_eq!(Request::decode(&frame), Ok(request));
+        assert!(read_frame(&mut input).unwrap().is_none());
+        assert!(read_frame(&mut &stream[..stream.len() - 1]).is_err());
+        assert_eq!(Reply::decode(&frame), Err(DecodeError::Foreign { what: "a build reply" }));
+    }
+
+    #[test]
+    fn an_absurd_length_is_refused() {
+        let error = read_frame(&mut &[0xff; 8][..]).unwrap_err();
+        assert!(error.to_string().contains("4294967295 bytes is over the limit"));
+    }
+}

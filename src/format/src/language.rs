@@ -1,0 +1,58 @@
+//! What `fabricl-cc` offers to kernels. The compiler enables exactly these lists and the runtime
+//! reports them, so the two cannot drift apart.
+
+/// An extension or optional feature of OpenCL C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Capability {
+    /// Its name, which is also a macro in kernels.
+    pub name: &'static str,
+    /// Major, minor and patch version.
+    pub version: [u32; 3],
+}
+
+const fn extension(name: &'static str) -> Capability {
+    Capability { name, version: [1, 0, 0] }
+}
+
+const fn feature(name: &'static str) -> Capability {
+    Capability { name, version: [3, 0, 0] }
+}
+
+/// The extensions of the kernel language.
+pub const EXTENSIONS: &[Capability] = &[
+    extension("cl_khr_byte_addressable_store"),
+    extension("cl_khr_fp16"),
+    extension("cl_khr_fp64"),
+    extension("cl_khr_global_int32_base_atomics"),
+    extension("cl_khr_global_int32_extended_atomics"),
+    extension("cl_khr_local_int32_base_atomics"),
+    extension("cl_khr_local_int32_extended_atomics"),
+    extension("cl_khr_int64_base_atomics"),
+    extension("cl_khr_int64_extended_atomics"),
+    extension("cl_intel_channels"),
+];
+
+/// The optional features of OpenCL C 3.0.
+pub const FEATURES: &[Capability] = &[
+    feature("__opencl_c_atomic_order_acq_rel"),
+    feature("__opencl_c_atomic_order_seq_cst"),
+    feature("__opencl_c_atomic_scope_device"),
+    feature("__opencl_c_atomic_scope_all_devices"),
+    feature("__opencl_c_fp64"),
+    feature("__opencl_c_generic_address_space"),
+    feature("__opencl_c_int64"),
+    feature("__opencl_c_program_scope_global_variables"),
+];
+
+/// The fully supported versions of OpenCL C, as major and minor number.
+pub const VERSIONS: &[[u32; 2]] = &[[1, 0], [1, 1], [1, 2], [3, 0]];
+
+/// The most work-items in a group, unless the kernel's attributes name a size.
+pub const MAX_WORK_GROUP_SIZE: u32 = 4096;
+
+/// The most local memory that a kernel may declare, and that one of its arguments may ask for.
+pub const LOCAL_MEMORY_BYTES: u32 = 16 << 20;
+
+/// The most bytes that a kernel's arguments may take together: what is left of a 4 KiB register
+/// block after the control registers and the two arguments that `printf` adds.
+pub const MAX_ARGUMENT_BYTES: u32 = 3952;
