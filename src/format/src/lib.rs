@@ -1,9 +1,14 @@
 //! The formats that fabricl reads and writes.
+//!
+//! Everything here works on bytes in memory and trusts none of them.
 
 pub mod abi;
+pub mod aocx;
+pub mod autodiscovery;
 pub mod bitstream;
+pub mod board;
 pub mod build;
+mod envelope;
 pub mod language;
 pub mod metadata;
 pub mod options;
-mod envelope;

@@ -64,13 +64,20 @@ impl<'a> Container<'a> {
     pub fn parse(bytes: &'a [u8]) -> Result<Self, ContainerError> {
         check_identity(bytes)?;
         let within_file = |part: &dyn Fn() -> String, start: u64, size: u64| match start + size {
-            end if end > bytes.len() as u64 => Err(ContainerError::CutOff { part: part(), end, len: bytes.len() }),
+            end if end > bytes.len() as u64 => {
+                Err(ContainerError::CutOff { part: part(), end, len: bytes.len() })
+            }
             _ => Ok(()),
         };
         within_file(&|| "its header".into(), 0, size_of::<FileHeader32<LittleEndian>>() as u64)?;
         let header = FileHeader32::<LittleEndian>::parse(bytes).map_err(damaged)?;
-        let table_size = u64::from(header.e_shnum(LittleEndian)) * u64::from(header.e_shentsize(LittleEndian));
-        within_file(&|| "its section table".into(), header.e_shoff(LittleEndian).into(), table_size)?;
+        let table_size =
+            u64::from(header.e_shnum(LittleEndian)) * u64::from(header.e_shentsize(LittleEndian));
+        within_file(
+            &|| "its section table".into(),
+            header.e_shoff(LittleEndian).into(),
+            table_size,
+        )?;
 
         let table = header.sections(LittleEndian, bytes).map_err(damaged)?;
         let mut sections = Vec::new();
@@ -82,7 +89,9 @@ impl<'a> Container<'a> {
             }
             let name = table.section_name(LittleEndian, section).map_err(damaged)?;
             if name.len() > MAX_NAME_LEN {
-                return Err(damaged(format_args!("a section's name is over {MAX_NAME_LEN} bytes long")));
+                return Err(damaged(format_args!(
+                    "a section's name is over {MAX_NAME_LEN} bytes long"
+                )));
             }
             let name = str::from_utf8(name).map_err(|_| damaged("a section's name is not text"))?;
             within_file(&|| format!("section {name:?}"), start, size)?;
@@ -118,7 +127,9 @@ fn check_identity(bytes: &[u8]) -> Result<(), ContainerError> {
         [] => "an empty file",
         _ if bytes.len() > MAX_LEN => return Err(ContainerError::TooLarge(bytes.len())),
         _ if !has_magic(bytes) => "a file that is not ELF",
-        [_, _, _, _, elf::ELFCLASS64, ..] => "a 64-bit ELF file (such as an image for Intel's emulator or a CPU)",
+        [_, _, _, _, elf::ELFCLASS64, ..] => {
+            "a 64-bit ELF file (such as an image for Intel's emulator or a CPU)"
+        }
         [_, _, _, _, _, elf::ELFDATA2MSB, ..] => "a big-endian ELF file",
         _ => return Ok(()),
     };
@@ -146,7 +157,8 @@ pub fn write(sections: &[(&str, &[u8])]) -> Result<Vec<u8>, ContainerError> {
         name_ids.push(writer.add_section_name(name.as_bytes()));
     }
     writer.reserve_shstrtab();
-    let offsets: Vec<_> = sections.iter().map(|(_, bytes)| writer.reserve(bytes.len(), SECTION_ALIGN)).collect();
+    let offsets: Vec<_> =
+        sections.iter().map(|(_, bytes)| writer.reserve(bytes.len(), SECTION_ALIGN)).collect();
     writer.reserve_section_headers();
     if writer.reserved_len() > MAX_LEN {
         return Err(ContainerError::TooLarge(writer.reserved_len()));

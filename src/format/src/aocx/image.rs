@@ -16,7 +16,9 @@ pub enum ImageError {
     #[error("found an image with no {0} section, expected one in every image for a board")]
     MissingSection(&'static str),
     /// The autodiscovery string is of another version.
-    #[error("found an image of format version {0}, expected version {VERSION}, which SDK 20.1 and later write")]
+    #[error(
+        "found an image of format version {0}, expected version {VERSION}, which SDK 20.1 and later write"
+    )]
     Version(u32),
     /// The autodiscovery string is malformed.
     #[error("the image has a bad {0}")]
@@ -71,19 +73,28 @@ impl<'a> Image<'a> {
             (section::WINDOWS_EMULATOR_OBJECT, "emulator"),
             (section::SIMULATOR_OBJECT, "RTL simulator"),
         ];
-        if let Some((_, tool)) = markers.into_iter().find(|(marker, _)| container.section(marker).is_some()) {
+        if let Some((_, tool)) =
+            markers.into_iter().find(|(marker, _)| container.section(marker).is_some())
+        {
             return Err(ImageError::NotForABoard(tool));
         }
-        let board = container.text(section::BOARD).ok_or(ImageError::MissingSection(section::BOARD))?.into_owned();
-        let string =
-            container.section(section::AUTODISCOVERY).ok_or(ImageError::MissingSection(section::AUTODISCOVERY))?;
+        let board = container
+            .text(section::BOARD)
+            .ok_or(ImageError::MissingSection(section::BOARD))?
+            .into_owned();
+        let string = container
+            .section(section::AUTODISCOVERY)
+            .ok_or(ImageError::MissingSection(section::AUTODISCOVERY))?;
         Ok(Self { design: Design::parse(string)?, board, container })
     }
 
     /// Checks that the image may be loaded on the board whose ROM holds `board`.
     pub fn check_fits(&self, board: &Design, check_name: bool) -> Result<(), ImageError> {
         if check_name && self.board != board.board {
-            return Err(ImageError::OtherBoard { found: self.board.clone(), expected: board.board.clone() });
+            return Err(ImageError::OtherBoard {
+                found: self.board.clone(),
+                expected: board.board.clone(),
+            });
         }
         let (found, expected) = (describe(&self.design.memories), describe(&board.memories));
         if found != expected || self.design.memories.is_empty() {

@@ -33,7 +33,11 @@ pub struct Design {
 
 impl Design {
     /// A design with these memories and nothing else.
-    pub fn new(rand_hash: impl Into<String>, board: impl Into<String>, memories: Vec<Memory>) -> Self {
+    pub fn new(
+        rand_hash: impl Into<String>,
+        board: impl Into<String>,
+        memories: Vec<Memory>,
+    ) -> Self {
         Self {
             rand_hash: rand_hash.into(),
             board: board.into(),
@@ -135,7 +139,8 @@ impl Memory {
     /// Whether buffers and device USM may be placed in it.
     pub fn holds_device_allocations(&self) -> bool {
         self.kind == MemoryKind::DevicePrivate
-            && (self.alloc_types == AllocTypes::default() || self.alloc_types.contains(AllocTypes::DEVICE))
+            && (self.alloc_types == AllocTypes::default()
+                || self.alloc_types.contains(AllocTypes::DEVICE))
     }
 }
 

@@ -33,7 +33,9 @@ pub(super) fn decode(mut token: &[u8]) -> Vec<u8> {
         let (byte, rest) = match token {
             [] => return text,
             [b'\\', b'\\', rest @ ..] => (b'\\', rest),
-            [b'\\', high, low, rest @ ..] if let Some(byte) = escaped_byte(*high, *low) => (byte, rest),
+            [b'\\', high, low, rest @ ..] if let Some(byte) = escaped_byte(*high, *low) => {
+                (byte, rest)
+            }
             [byte, rest @ ..] => (*byte, rest),
         };
         if byte == 0 {

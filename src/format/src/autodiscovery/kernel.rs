@@ -77,7 +77,9 @@ impl Kernel {
 
     /// The most work-items in a group: the product of the limits.
     pub fn max_work_group_items(&self) -> u64 {
-        self.max_work_group_size.iter().fold(1, |items: u64, &limit| items.saturating_mul(limit.into()))
+        self.max_work_group_size
+            .iter()
+            .fold(1, |items: u64, &limit| items.saturating_mul(limit.into()))
     }
 }
 

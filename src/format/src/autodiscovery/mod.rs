@@ -13,11 +13,13 @@ mod tokens;
 mod write;
 
 pub use design::{
-    AllocTypes, Channel, Design, DeviceGlobal, HostAccess, Memory, MemoryKind, Pipe, SidebandGroup, SidebandPort,
+    AllocTypes, Channel, Design, DeviceGlobal, HostAccess, Memory, MemoryKind, Pipe, SidebandGroup,
+    SidebandPort,
 };
 pub use error::{ParseError, Problem, WriteError};
 pub use kernel::{
-    Access, AddressSpace, Arg, ArgCategory, ArgInfo, Kernel, LocalArg, LocalSpace, PrintfString, Qualifiers, Streaming,
+    Access, AddressSpace, Arg, ArgCategory, ArgInfo, Kernel, LocalArg, LocalSpace, PrintfString,
+    Qualifiers, Streaming,
 };
 pub use rom::{rom_image, rom_size};
 

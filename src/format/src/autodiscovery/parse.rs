@@ -8,13 +8,14 @@ use nom::multi::length_count;
 use nom::{Finish, Parser};
 
 use super::tokens::{
-    Field, Parsed, Tokens, address, choice, count, count_up_to, decimal, flag, hexadecimal, list, name, name_or,
-    number, optional, raw, record, signed, token, uniform,
+    Field, Parsed, Tokens, address, choice, count, count_up_to, decimal, flag, hexadecimal, list,
+    name, name_or, number, optional, raw, record, signed, token, uniform,
 };
 use super::{
-    Access, AddressSpace, AllocTypes, Arg, ArgCategory, ArgInfo, Channel, Design, DeviceGlobal, HostAccess, Kernel,
-    LocalArg, LocalSpace, MAX_LEN, MAX_MEMORIES, Memory, MemoryKind, ParseError, Pipe, PrintfString, Problem,
-    Qualifiers, SidebandGroup, SidebandPort, Streaming, VERSION, escape,
+    Access, AddressSpace, AllocTypes, Arg, ArgCategory, ArgInfo, Channel, Design, DeviceGlobal,
+    HostAccess, Kernel, LocalArg, LocalSpace, MAX_LEN, MAX_MEMORIES, Memory, MemoryKind,
+    ParseError, Pipe, PrintfString, Problem, Qualifiers, SidebandGroup, SidebandPort, Streaming,
+    VERSION, escape,
 };
 
 /// The number of fields from which a device global's address is hexadecimal without a prefix.
@@ -52,11 +53,28 @@ fn device(input: Tokens<'_>) -> Parsed<'_, Design> {
         b"1" => Some(true),
         _ => None,
     });
-    let (input, (rand_hash, board, big_endian, memories, channels, arg_info, globals, has_csr, pipes, sidebands)) = (
+    let (
+        input,
+        (
+            rand_hash,
+            board,
+            big_endian,
+            memories,
+            channels,
+            arg_info,
+            globals,
+            has_csr,
+            pipes,
+            sidebands,
+        ),
+    ) = (
         name("rand_hash"),
         name("board name"),
         byte_order,
-        length_count(count_up_to(MAX_MEMORIES, "number of memories"), record("length of a memory record", memory)),
+        length_count(
+            count_up_to(MAX_MEMORIES, "number of memories"),
+            record("length of a memory record", memory),
+        ),
         list("number of channels", "length of a channel record", |_| channel),
         optional(flag("arg_info")),
         optional(list("number of device globals", "length of a device global record", global)),
@@ -149,15 +167,25 @@ fn global<'a>(fields: usize) -> impl Field<'a, DeviceGlobal> {
             return start.fail("device global name", Problem::Repeated(global_name));
         }
         let always_hexadecimal = fields >= HEXADECIMAL_GLOBAL_FIELDS;
-        let expected = if always_hexadecimal { "a 64-bit hexadecimal number" } else { "a 64-bit decimal number" };
+        let expected = if always_hexadecimal {
+            "a 64-bit hexadecimal number"
+        } else {
+            "a 64-bit decimal number"
+        };
         let global_address = token("device global address", expected, |token| {
             let prefixed = matches!(token, [b'0', b'x' | b'X', ..]);
             if always_hexadecimal || prefixed { hexadecimal(token) } else { decimal(token) }
         });
         let (input, (address, size, host_access, can_skip_programming, in_csr, reset_on_reuse)) = (
             optional(global_address),
-            optional(token("device global size", "a 32-bit decimal number", |token| decimal(token)?.try_into().ok())),
-            optional(choice("device global host_access", "0, 1, 2 or 3", &[Read, Write, ReadWrite, None])),
+            optional(token("device global size", "a 32-bit decimal number", |token| {
+                decimal(token)?.try_into().ok()
+            })),
+            optional(choice(
+                "device global host_access",
+                "0, 1, 2 or 3",
+                &[Read, Write, ReadWrite, None],
+            )),
             optional(flag("device global can_skip_programming")),
             optional(flag("device global in_csr")),
             optional(flag("device global reset_on_reuse")),
@@ -181,9 +209,13 @@ fn pipe(input: Tokens<'_>) -> Parsed<'_, Pipe> {
         b"-" => Some(None),
         _ => decimal(token).map(Some),
     });
-    let (input, (logical_name, physical_name, in_csr, csr_address)) =
-        (name_or("-", "pipe logical name"), name_or("-", "pipe physical name"), flag("pipe in_csr"), csr_address)
-            .parse(input)?;
+    let (input, (logical_name, physical_name, in_csr, csr_address)) = (
+        name_or("-", "pipe logical name"),
+        name_or("-", "pipe physical name"),
+        flag("pipe in_csr"),
+        csr_address,
+    )
+        .parse(input)?;
     let (input, (kernel_reads, kernel_writes, width_bytes, depth, protocol, stall_free)) = (
         flag("pipe kernel_reads"),
         flag("pipe kernel_writes"),
@@ -213,25 +245,31 @@ fn sideband_group(input: Tokens<'_>) -> Parsed<'_, SidebandGroup> {
         (number("sideband port"), number("sideband offset"), number("sideband size"))
             .map(|(port, offset_bits, size_bits)| SidebandPort { port, offset_bits, size_bits })
     };
-    (name("sideband pipe name"), list("number of sideband ports", "length of a sideband record", port))
+    (
+        name("sideband pipe name"),
+        list("number of sideband ports", "length of a sideband record", port),
+    )
         .map(|(logical_name, ports)| SidebandGroup { logical_name, ports })
         .parse(input)
 }
 
 fn kernel(input: Tokens<'_>, arg_info: bool) -> Parsed<'_, Kernel> {
-    let (input, (kernel_name, csr_offset, csr_bytes, fast_launch_depth, perf_offset, perf_bytes)) = (
-        name("kernel name"),
-        number("kernel csr_offset"),
-        number("kernel csr_bytes"),
-        number("kernel fast_launch_depth"),
-        number("kernel perf_offset"),
-        number("kernel perf_bytes"),
-    )
-        .parse(input)?;
+    let (input, (kernel_name, csr_offset, csr_bytes, fast_launch_depth, perf_offset, perf_bytes)) =
+        (
+            name("kernel name"),
+            number("kernel csr_offset"),
+            number("kernel csr_bytes"),
+            number("kernel fast_launch_depth"),
+            number("kernel perf_offset"),
+            number("kernel perf_bytes"),
+        )
+            .parse(input)?;
     let (at_workitem, workgroup_invariant) = flag("kernel workgroup_invariant").parse(input)?;
     let (input, workitem_invariant) = flag("kernel workitem_invariant").parse(at_workitem)?;
     if workitem_invariant && !workgroup_invariant {
-        let problem = Problem::Contradiction("the kernel is work-item invariant but not work-group invariant");
+        let problem = Problem::Contradiction(
+            "the kernel is work-item invariant but not work-group invariant",
+        );
         return at_workitem.fail("kernel workitem_invariant", problem);
     }
 
@@ -240,27 +278,42 @@ fn kernel(input: Tokens<'_>, arg_info: bool) -> Parsed<'_, Kernel> {
             .map(|(index, text)| PrintfString { index, text })
     };
     let local_space = |_| {
-        (number("local space id"), number("local space size")).map(|(id, static_bytes)| LocalSpace { id, static_bytes })
+        (number("local space id"), number("local space size"))
+            .map(|(id, static_bytes)| LocalSpace { id, static_bytes })
     };
     let (input, (simd_lanes, profile_words, args, printf_strings, local_spaces)) = (
         number("kernel simd_lanes"),
         number("kernel profile_words"),
-        length_count(count("number of arguments"), record("length of an argument record", |at| arg(at, arg_info))),
+        length_count(
+            count("number of arguments"),
+            record("length of an argument record", |at| arg(at, arg_info)),
+        ),
         list("number of printf strings", "length of a printf record", printf_string),
         list("number of local spaces", "length of a local space record", local_space),
     )
         .parse(input)?;
 
     let signals = (name("streaming start signal"), name("streaming done signal"));
-    let (input, (reqd, max_work_group_size, max_work_dim, uses_global_offset, is_sycl, streaming)) = (
-        (number("required work-group size"), number("required work-group size"), number("required work-group size")),
-        length_count(count_up_to(3, "number of work-group size limits"), number("work-group size limit")),
-        choice("kernel max_work_dim", "0, 1, 2 or 3", &[0, 1, 2, 3]),
-        flag("kernel uses_global_offset"),
-        optional(flag("kernel is_sycl")),
-        optional(announced("kernel streaming", signals.map(|(start, done)| Streaming { start, done }))),
-    )
-        .parse(input)?;
+    let (input, (reqd, max_work_group_size, max_work_dim, uses_global_offset, is_sycl, streaming)) =
+        (
+            (
+                number("required work-group size"),
+                number("required work-group size"),
+                number("required work-group size"),
+            ),
+            length_count(
+                count_up_to(3, "number of work-group size limits"),
+                number("work-group size limit"),
+            ),
+            choice("kernel max_work_dim", "0, 1, 2 or 3", &[0, 1, 2, 3]),
+            flag("kernel uses_global_offset"),
+            optional(flag("kernel is_sycl")),
+            optional(announced(
+                "kernel streaming",
+                signals.map(|(start, done)| Streaming { start, done }),
+            )),
+        )
+            .parse(input)?;
     let kernel = Kernel {
         name: kernel_name,
         csr_offset,
@@ -301,12 +354,19 @@ fn arg(input: Tokens<'_>, arg_info: bool) -> Parsed<'_, Arg> {
     let (input, (local, qualifiers)) =
         (cond(space == Local, local), number("argument qualifier").map(Qualifiers)).parse(input)?;
 
-    const ACCESSES: [Access; 4] = [Access::None, Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
-    let info =
-        (name("argument name"), name_or("0", "argument type"), choice("argument access", "0, 1, 2 or 3", &ACCESSES))
-            .map(|(name, type_name, access)| ArgInfo { name, type_name, access });
+    const ACCESSES: [Access; 4] =
+        [Access::None, Access::ReadOnly, Access::WriteOnly, Access::ReadWrite];
+    let info = (
+        name("argument name"),
+        name_or("0", "argument type"),
+        choice("argument access", "0, 1, 2 or 3", &ACCESSES),
+    )
+        .map(|(name, type_name, access)| ArgInfo { name, type_name, access });
     let (input, (host_channel, info, streaming_interface)) = (
-        cond(qualifiers == Qualifiers::PIPE, announced("argument host_accessible", name("argument channel name"))),
+        cond(
+            qualifiers == Qualifiers::PIPE,
+            announced("argument host_accessible", name("argument channel name")),
+        ),
         cond(arg_info, info),
         optional(announced("argument streaming", name("argument interface name"))),
     )
@@ -327,7 +387,10 @@ fn arg(input: Tokens<'_>, arg_info: bool) -> Parsed<'_, Arg> {
 }
 
 /// A flag, and `fields` if it is set.
-fn announced<'a, T>(flag_field: &'static str, mut fields: impl Field<'a, T>) -> impl Field<'a, Option<T>> {
+fn announced<'a, T>(
+    flag_field: &'static str,
+    mut fields: impl Field<'a, T>,
+) -> impl Field<'a, Option<T>> {
     move |input| {
         let (input, present) = flag(flag_field).parse(input)?;
         cond(present, |input| fields.parse(input)).parse(input)

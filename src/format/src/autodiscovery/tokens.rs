@@ -40,7 +40,8 @@ impl<'a> Tokens<'a> {
 
     /// An error about the next token.
     pub(super) fn error(self, field: &'static str, problem: Problem) -> ParseError {
-        let padding = self.text[self.offset..].iter().take_while(|&&byte| is_separator(byte)).count();
+        let padding =
+            self.text[self.offset..].iter().take_while(|&&byte| is_separator(byte)).count();
         ParseError { field, token: self.taken + 1, offset: self.offset + padding, problem }
     }
 
@@ -69,12 +70,13 @@ impl<'a> nom::error::ParseError<Tokens<'a>> for ParseError {
 /// One token, as it stands.
 pub(super) fn raw<'a>(field: &'static str) -> impl Field<'a, &'a [u8]> {
     move |input: Tokens<'a>| {
-        let lexed: IResult<_, _, ()> =
-            preceded(take_while(is_separator), take_till1(is_separator)).parse(&input.text[input.offset..]);
+        let lexed: IResult<_, _, ()> = preceded(take_while(is_separator), take_till1(is_separator))
+            .parse(&input.text[input.offset..]);
         match lexed {
-            Ok((rest, token)) => {
-                Ok((Tokens { offset: input.text.len() - rest.len(), taken: input.taken + 1, ..input }, token))
-            }
+            Ok((rest, token)) => Ok((
+                Tokens { offset: input.text.len() - rest.len(), taken: input.taken + 1, ..input },
+                token,
+            )),
             Err(_) => input.fail(field, Problem::Missing),
         }
     }
@@ -91,7 +93,8 @@ pub(super) fn token<'a, T>(
         match convert(token) {
             Some(value) => Ok((rest, value)),
             None => {
-                let found = String::from_utf8_lossy(&token[..token.len().min(QUOTED_BYTES)]).into_owned();
+                let found =
+                    String::from_utf8_lossy(&token[..token.len().min(QUOTED_BYTES)]).into_owned();
                 input.fail(field, Problem::Unexpected { found, expected })
             }
         }
@@ -99,7 +102,10 @@ pub(super) fn token<'a, T>(
 }
 
 /// The value of a token that `parser` matches from end to end.
-fn whole<'a, T>(token: &'a [u8], parser: impl Parser<&'a [u8], Output = T, Error = ()>) -> Option<T> {
+fn whole<'a, T>(
+    token: &'a [u8],
+    parser: impl Parser<&'a [u8], Output = T, Error = ()>,
+) -> Option<T> {
     all_consuming(parser).parse(token).ok().map(|(_, value)| value)
 }
 
@@ -108,7 +114,9 @@ pub(super) fn decimal(token: &[u8]) -> Option<u64> {
 }
 
 pub(super) fn hexadecimal(token: &[u8]) -> Option<u64> {
-    let value = map_opt(digits::hex_digit1, |text| u64::from_str_radix(str::from_utf8(text).ok()?, 16).ok());
+    let value = map_opt(digits::hex_digit1, |text| {
+        u64::from_str_radix(str::from_utf8(text).ok()?, 16).ok()
+    });
     whole(token, preceded(opt(tag_no_case("0x")), value))
 }
 
@@ -117,12 +125,17 @@ pub(super) fn name<'a>(field: &'static str) -> impl Field<'a, String> {
 }
 
 /// A name, or the token `none` that stands for its absence.
-pub(super) fn name_or<'a>(none: &'static str, field: &'static str) -> impl Field<'a, Option<String>> {
+pub(super) fn name_or<'a>(
+    none: &'static str,
+    field: &'static str,
+) -> impl Field<'a, Option<String>> {
     name(field).map(move |name| (name != none).then_some(name))
 }
 
 pub(super) fn number<'a>(field: &'static str) -> impl Field<'a, u32> {
-    token(field, "a decimal number from 0 to 2147483647", |token| whole(token, digits::i32)?.try_into().ok())
+    token(field, "a decimal number from 0 to 2147483647", |token| {
+        whole(token, digits::i32)?.try_into().ok()
+    })
 }
 
 pub(super) fn signed<'a>(field: &'static str) -> impl Field<'a, i32> {
@@ -138,7 +151,11 @@ pub(super) fn flag<'a>(field: &'static str) -> impl Field<'a, bool> {
 }
 
 /// A number that is an index into `values`.
-pub(super) fn choice<'a, T: Copy>(field: &'static str, expected: &'static str, values: &[T]) -> impl Field<'a, T> {
+pub(super) fn choice<'a, T: Copy>(
+    field: &'static str,
+    expected: &'static str,
+    values: &[T],
+) -> impl Field<'a, T> {
     token(field, expected, |token| values.get(usize::try_from(decimal(token)?).ok()?).copied())
 }
 
@@ -147,7 +164,11 @@ pub(super) fn count_up_to<'a>(limit: usize, field: &'static str) -> impl Field<'
     move |input: Tokens<'a>| {
         let (rest, count) = number(field).map(|count| count as usize).parse(input)?;
         let most = limit.min(rest.capacity());
-        if count > most { input.fail(field, Problem::Count { count, most }) } else { Ok((rest, count)) }
+        if count > most {
+            input.fail(field, Problem::Count { count, most })
+        } else {
+            Ok((rest, count))
+        }
     }
 }
 
@@ -169,7 +190,11 @@ pub(super) fn optional<'a, T>(mut field: impl Field<'a, T>) -> impl Field<'a, Op
 /// Reads `fields` as a record of `len` tokens, and skips those that it leaves.
 ///
 /// Mandatory fields are read even past `len`, since strings in use have counts that are too small.
-pub(super) fn within<'a, T>(len: usize, fields: &mut impl Field<'a, T>, input: Tokens<'a>) -> Parsed<'a, T> {
+pub(super) fn within<'a, T>(
+    len: usize,
+    fields: &mut impl Field<'a, T>,
+    input: Tokens<'a>,
+) -> Parsed<'a, T> {
     let (mut rest, value) = fields.parse(Tokens { record_end: input.taken + len, ..input })?;
     while rest.taken < rest.record_end {
         (rest, _) = raw("field that the record's count announces").parse(rest)?;
@@ -178,7 +203,10 @@ pub(super) fn within<'a, T>(len: usize, fields: &mut impl Field<'a, T>, input: T
 }
 
 /// A record that begins with its own token count.
-pub(super) fn record<'a, T>(len_field: &'static str, mut fields: impl Field<'a, T>) -> impl Field<'a, T> {
+pub(super) fn record<'a, T>(
+    len_field: &'static str,
+    mut fields: impl Field<'a, T>,
+) -> impl Field<'a, T> {
     move |input| {
         let (input, len) = number(len_field).parse(input)?;
         within(len as usize, &mut fields, input)

@@ -2,8 +2,8 @@
 
 use super::tokens::is_separator;
 use super::{
-    AddressSpace, Arg, Design, DeviceGlobal, Kernel, Memory, Pipe, Qualifiers, SidebandGroup, VERSION, WriteError,
-    escape,
+    AddressSpace, Arg, Design, DeviceGlobal, Kernel, Memory, Pipe, Qualifiers, SidebandGroup,
+    VERSION, WriteError, escape,
 };
 
 impl Design {
@@ -72,7 +72,11 @@ impl Writer {
     }
 
     /// An item count, and the items.
-    fn each<T>(&mut self, items: &[T], item: impl for<'w> FnMut(&'w mut Self, &T) -> &'w mut Self) -> &mut Self {
+    fn each<T>(
+        &mut self,
+        items: &[T],
+        item: impl for<'w> FnMut(&'w mut Self, &T) -> &'w mut Self,
+    ) -> &mut Self {
         items.iter().fold(self.raw(items.len()), item)
     }
 
@@ -83,7 +87,9 @@ impl Writer {
         fields: usize,
         item: impl for<'w> FnMut(&'w mut Self, &T) -> &'w mut Self,
     ) -> &mut Self {
-        items.iter().fold(self.raw(items.len()).raw(if items.is_empty() { 0 } else { fields }), item)
+        items
+            .iter()
+            .fold(self.raw(items.len()).raw(if items.is_empty() { 0 } else { fields }), item)
     }
 }
 
@@ -145,14 +151,23 @@ fn pipe<'w>(out: &'w mut Writer, pipe: &Pipe) -> &'w mut Writer {
 }
 
 fn sideband_group<'w>(out: &'w mut Writer, group: &SidebandGroup) -> &'w mut Writer {
-    out.name("sideband pipe name", &group.logical_name)
-        .list(&group.ports, 3, |out, port| out.number(port.port).number(port.offset_bits).number(port.size_bits))
+    out.name("sideband pipe name", &group.logical_name).list(&group.ports, 3, |out, port| {
+        out.number(port.port).number(port.offset_bits).number(port.size_bits)
+    })
 }
 
 fn kernel<'w>(out: &'w mut Writer, kernel: &Kernel, arg_info: bool) -> &'w mut Writer {
-    let faulty = kernel.args.iter().enumerate().find_map(|(index, arg)| Some((index, disagreement(arg, arg_info)?)));
+    let faulty = kernel
+        .args
+        .iter()
+        .enumerate()
+        .find_map(|(index, arg)| Some((index, disagreement(arg, arg_info)?)));
     if let Some((index, reason)) = faulty {
-        out.error.get_or_insert_with(|| WriteError::Argument { kernel: kernel.name.clone(), index, reason });
+        out.error.get_or_insert_with(|| WriteError::Argument {
+            kernel: kernel.name.clone(),
+            index,
+            reason,
+        });
     }
     let [x, y, z] = kernel.reqd_work_group_size;
     out.name("kernel name", &kernel.name)
@@ -166,7 +181,9 @@ fn kernel<'w>(out: &'w mut Writer, kernel: &Kernel, arg_info: bool) -> &'w mut W
         .number(kernel.simd_lanes)
         .number(kernel.profile_words)
         .each(&kernel.args, |out, item| out.record(|out| arg(out, item)))
-        .list(&kernel.printf_strings, 2, |out, string| out.number(string.index).raw(escape::encode(&string.text)))
+        .list(&kernel.printf_strings, 2, |out, string| {
+            out.number(string.index).raw(escape::encode(&string.text))
+        })
         .list(&kernel.local_spaces, 2, |out, space| out.number(space.id).number(space.static_bytes))
         .number(x)
         .number(y)
@@ -177,7 +194,8 @@ fn kernel<'w>(out: &'w mut Writer, kernel: &Kernel, arg_info: bool) -> &'w mut W
         .number(kernel.is_sycl)
         .number(kernel.streaming.is_some());
     if let Some(signals) = &kernel.streaming {
-        out.name("streaming start signal", &signals.start).name("streaming done signal", &signals.done);
+        out.name("streaming start signal", &signals.start)
+            .name("streaming done signal", &signals.done);
     }
     out
 }
