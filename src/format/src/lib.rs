@@ -12,3 +12,5 @@ mod envelope;
 pub mod language;
 pub mod metadata;
 pub mod options;
+
+pub mod registers;

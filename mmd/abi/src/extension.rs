@@ -1,0 +1,70 @@
+//! What a board library can tell fabricl beyond the standard interface. All of it is optional.
+
+use core::ffi::{c_char, c_int};
+
+/// Any function but `open`, `close` and `program` may be called on several threads at once.
+pub const FABRICL_MMD_THREAD_SAFE: u64 = 1;
+/// Transfers are just as fast whatever the alignment of the host's and the board's address.
+pub const FABRICL_MMD_ANY_ALIGNMENT: u64 = 2;
+
+/// The launch ran to its end.
+pub const FABRICL_MMD_LAUNCH_OK: i32 = 0;
+/// The launch crashed, was stopped or broke a rule. Its `reason` says which.
+pub const FABRICL_MMD_LAUNCH_FAILED: i32 = -1;
+
+/// How one launch ended.
+#[repr(C)]
+#[derive(Debug, Clone, Copy)]
+pub struct fabricl_mmd_launch_result_t {
+    /// `FABRICL_MMD_LAUNCH_OK`, or negative. A failed launch still counts as finished in the registers.
+    pub status: i32,
+    /// When it began, in nanoseconds of `CLOCK_MONOTONIC`. 0 if unknown.
+    pub start_ns: u64,
+    /// When it ended, on the same clock. 0 if unknown.
+    pub end_ns: u64,
+}
+
+/// The table that `fabricl_mmd_extension` returns. Any function may be null.
+///
+/// Later versions only add fields at the end.
+#[repr(C)]
+#[derive(Debug, Clone, Copy, Default)]
+pub struct fabricl_mmd_extension_t {
+    /// The size of this table as the library knows it. Fields beyond it count as null.
+    pub size: usize,
+    /// `FABRICL_MMD_THREAD_SAFE` and `FABRICL_MMD_ANY_ALIGNMENT`.
+    pub flags: u64,
+    /// Takes the oldest result not yet taken of the kernel whose registers are at `csr_offset`.
+    ///
+    /// It is called once for each launch that the registers have reported as finished. For a failure
+    /// it also writes a NUL-terminated sentence to `reason`, cut to `reason_size` bytes. Returns 0, or
+    /// a negative number if there is no result. Other runtimes never call it, so a library keeps only
+    /// the latest results; a reset or programming drops them all.
+    pub launch_result: Option<
+        unsafe extern "C" fn(
+            handle: c_int,
+            csr_offset: u64,
+            result: *mut fabricl_mmd_launch_result_t,
+            reason: *mut c_char,
+            reason_size: usize,
+        ) -> c_int,
+    >,
+    /// Writes the NUL-terminated path of the compiler for the board of this name, which need not be open.
+    /// Returns 0, or a negative number if there is none or the path needs more than `size` bytes.
+    pub compiler:
+        Option<unsafe extern "C" fn(name: *const c_char, path: *mut c_char, size: usize) -> c_int>,
+    /// Says that the contents of this range of global memory are no longer needed.
+    pub discard: Option<unsafe extern "C" fn(handle: c_int, offset: u64, len: u64) -> c_int>,
+    /// While `hold` is non-zero, autorun kernels do not start: not after programming, nor after a reset.
+    /// The setting passes to the handle that programming returns.
+    pub hold_autorun: Option<unsafe extern "C" fn(handle: c_int, hold: c_int) -> c_int>,
+    /// Says whether some thread of the application now sleeps until the board has done something.
+    /// With that, a board whose kernels are all blocked can report a deadlock.
+    pub host_waiting: Option<unsafe extern "C" fn(handle: c_int, waiting: c_int)>,
+    /// Writes a NUL-terminated sentence on why the calling thread's last call failed, cut to `size`
+    /// bytes. Returns 0, or a negative number if it has nothing to say.
+    pub last_error: Option<unsafe extern "C" fn(message: *mut c_char, size: usize) -> c_int>,
+}
+
+/// Returns the library's table, which lives as long as the library, or null for none.
+pub type fabricl_mmd_extension_fn = unsafe extern "C" fn() -> *const fabricl_mmd_extension_t;
