@@ -1,3 +1,6 @@
 //! The kernel compiler of the simulated board.
 
+mod error;
+mod llvm;
+
 fn main() {}
