@@ -1,1 +1,11 @@
-//! Child processes, futexes and the places of our own files.
+//! What the other crates need from Linux, made safe for use inside someone else's process.
+//!
+//! The driver is a guest: the application may ignore `SIGCHLD`, block signals, fork, change
+//! directory or run under a sanitizer. Nothing here installs a signal handler or relies on one.
+
+pub mod clock;
+pub mod files;
+pub mod fork;
+pub mod futex;
+pub mod process;
+pub mod spin;
