@@ -12,6 +12,19 @@ pub const FABRICL_MMD_LAUNCH_OK: i32 = 0;
 /// The launch crashed, was stopped or broke a rule. Its `reason` says which.
 pub const FABRICL_MMD_LAUNCH_FAILED: i32 = -1;
 
+/// `note_allocation`: the range was freed.
+pub const FABRICL_MMD_ALLOCATION_FREED: c_int = 0;
+/// `note_allocation`: a buffer, or a block that the runtime uses itself.
+pub const FABRICL_MMD_ALLOCATION_BUFFER: c_int = 1;
+/// `note_allocation`: device USM.
+pub const FABRICL_MMD_ALLOCATION_DEVICE_USM: c_int = 2;
+/// `note_allocation`: host USM.
+pub const FABRICL_MMD_ALLOCATION_HOST_USM: c_int = 3;
+/// `note_allocation`: shared USM.
+pub const FABRICL_MMD_ALLOCATION_SHARED_USM: c_int = 4;
+/// `note_allocation`: shared virtual memory.
+pub const FABRICL_MMD_ALLOCATION_SVM: c_int = 5;
+
 /// How one launch ended.
 #[repr(C)]
 #[derive(Debug, Clone, Copy)]
@@ -64,6 +77,10 @@ pub struct fabricl_mmd_extension_t {
     /// Writes a NUL-terminated sentence on why the calling thread's last call failed, cut to `size`
     /// bytes. Returns 0, or a negative number if it has nothing to say.
     pub last_error: Option<unsafe extern "C" fn(message: *mut c_char, size: usize) -> c_int>,
+    /// Says that kernels may now use exactly this range, or that it was freed. `address` is a device
+    /// address without tags, or a host address. Set only by a board that checks kernels' accesses.
+    pub note_allocation:
+        Option<unsafe extern "C" fn(handle: c_int, address: u64, len: u64, kind: c_int) -> c_int>,
 }
 
 /// Returns the library's table, which lives as long as the library, or null for none.
