@@ -1,0 +1,116 @@
+//! Checks that the headers in `include/` are what cbindgen makes of the Rust declarations.
+//!
+//! `make headers` rewrites them.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use cbindgen::{Builder, Config, DocumentationStyle, EnumConfig, Language, Style};
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// The C text for every public item of the crate whose root is `source`.
+fn generate(source: &str, title: &str, guard: &str, includes: &[&str], trailer: &str) -> String {
+    let mut config = Config {
+        language: Language::C,
+        header: Some(format!(
+            "/* {title}\n *\n * Generated from {source} by `make headers`. Do not edit. */"
+        )),
+        include_guard: Some(guard.to_owned()),
+        no_includes: true,
+        sys_includes: includes.iter().map(|&name| name.to_owned()).collect(),
+        after_includes: Some(trailer.to_owned()),
+        cpp_compat: true,
+        usize_is_size_t: true,
+        line_length: usize::MAX / 2,
+        style: Style::Both,
+        documentation_style: DocumentationStyle::C99,
+        enumeration: EnumConfig::default(),
+        ..Config::default()
+    };
+    // cbindgen leaves out the types that no function mentions, unless they are named.
+    let folder = root().join(source).with_file_name("");
+    for file in fs::read_dir(folder).unwrap() {
+        let text = fs::read_to_string(file.unwrap().path()).unwrap();
+        let names = text
+            .lines()
+            .filter_map(|line| line.strip_prefix("pub type ").or(line.strip_prefix("pub struct ")));
+        config
+            .export
+            .include
+            .extend(names.filter_map(|rest| rest.split(' ').next()).map(str::to_owned));
+    }
+    config.export.include.sort();
+    let mut text = Vec::new();
+    Builder::new()
+        .with_config(config)
+        .with_src(root().join(source))
+        .generate()
+        .unwrap()
+        .write(&mut text);
+    String::from_utf8(text).unwrap()
+}
+
+/// Lets a newer Khronos header define a constant first, and declares a function for each `_fn` type.
+fn complete(header: &str, guard: &str) -> String {
+    let mut out = String::new();
+    for line in header.lines() {
+        let constant = line.strip_prefix("#define CL_").and_then(|rest| rest.split(' ').next());
+        let function = line.strip_prefix("typedef ").and_then(|rest| {
+            let (result, rest) = rest.split_once("(*")?;
+            let (name, parameters) = rest.split_once("_fn)(")?;
+            Some((result, name, parameters.replace(", ", ",\n    ")))
+        });
+        if let Some(name) = constant {
+            writeln!(out, "#ifndef CL_{name}\n{line}\n#endif").unwrap();
+        } else if let Some((result, name, parameters)) = function {
+            writeln!(out, "typedef {result}(*{name}_fn)(\n    {parameters}").unwrap();
+            writeln!(out, "{guard}_EXTERN {result}{name}(\n    {parameters}").unwrap();
+        } else {
+            writeln!(out, "{line}").unwrap();
+        }
+    }
+    out
+}
+
+fn linkage(guard: &str) -> String {
+    format!(
+        "\n#ifdef __cplusplus\n#define {guard}_EXTERN extern \"C\"\n#else\n#define {guard}_EXTERN extern\n#endif\n"
+    )
+}
+
+fn check(header: &str, expected: &str) {
+    let path = root().join(header);
+    if env::var_os("FABRICL_WRITE_HEADERS").is_some() {
+        fs::write(&path, expected).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == expected,
+        "{header} is out of date: run `make headers`"
+    );
+}
+
+#[test]
+fn the_extension_header_is_current() {
+    const GUARD: &str = "FABRICL_CL_EXT_INTELFPGA_H";
+    let mut preamble = linkage(GUARD);
+    for extension in ["compiler_mode", "device_temperature", "live_object_tracking"] {
+        write!(preamble, "\n#define cl_intelfpga_{extension} 1").unwrap();
+    }
+    preamble.push_str("\n\n// The spellings of Altera's SDK.");
+    for bank in ["AUTO", "1", "2", "3", "4", "5", "6", "7"] {
+        for old in ["MEM_BANK_#_ALTERA", "MEM_BANK_#_INTEL", "CHANNEL_#_ALTERA"] {
+            write!(preamble, "\n#define CL_{} CL_CHANNEL_{bank}_INTELFPGA", old.replace('#', bank))
+                .unwrap();
+        }
+    }
+    for name in ["MEM_HETEROGENEOUS", "DEVICE_CORE_TEMPERATURE", "CONTEXT_COMPILER_MODE"] {
+        write!(preamble, "\n#define CL_{name}_ALTERA CL_{name}_INTELFPGA").unwrap();
+    }
+    let title = "The OpenCL extensions for FPGA boards that fabricl implements.";
+    let header = generate("icd/ext/src/lib.rs", title, GUARD, &["CL/cl.h"], &preamble);
+    check("include/CL/cl_ext_intelfpga.h", &complete(&header, GUARD));
+}
