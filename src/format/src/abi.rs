@@ -39,7 +39,12 @@ pub const SERVICES_SYMBOL: &str = "fabricl_services";
 /// Group `g` has the ids `g % groups[0]`, `g / groups[0] % groups[1]` and
 /// `g / (groups[0] * groups[1])`. `count` is at least 1. Several threads may be in one entry at
 /// once, each with its own worker, and a service may return on another thread than it was called on.
-pub type Entry = unsafe extern "C" fn(launch: *const Launch, worker: *const Worker, first_group: u64, count: u64);
+pub type Entry = unsafe extern "C" fn(
+    launch: *const Launch,
+    worker: *const Worker,
+    first_group: u64,
+    count: u64,
+);
 
 /// One launch. It does not change while the kernel runs.
 ///
@@ -290,7 +295,11 @@ mod tests {
 
     #[test]
     fn scratch_covers_whole_vectors_and_does_not_wrap() {
-        let circuit = Circuit { scratch_bytes_per_group: 10, scratch_bytes_per_item: 4, ..Circuit::default() };
+        let circuit = Circuit {
+            scratch_bytes_per_group: 10,
+            scratch_bytes_per_item: 4,
+            ..Circuit::default()
+        };
         assert_eq!(circuit.scratch_bytes(65), Some(10 + 4 * 128));
         assert_eq!(circuit.scratch_bytes(u64::MAX / 2), None);
     }

@@ -12,5 +12,6 @@ mod envelope;
 pub mod language;
 pub mod metadata;
 pub mod options;
+pub mod printf;
 
 pub mod registers;

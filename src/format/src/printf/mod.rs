@@ -51,7 +51,9 @@ impl Layout {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum RecordError {
     /// A record names a string that the kernel does not have.
-    #[error("the printf record at byte {offset} names string {index}, which the kernel does not have")]
+    #[error(
+        "the printf record at byte {offset} names string {index}, which the kernel does not have"
+    )]
     UnknownString {
         /// Where the record starts.
         offset: usize,
@@ -77,7 +79,11 @@ pub enum RecordError {
 /// Appends the text of every record in `buffer` to `out`.
 ///
 /// On an error, `out` holds the text of all the records before the bad one.
-pub fn render(buffer: &[u8], strings: &[PrintfString], out: &mut Vec<u8>) -> Result<(), RecordError> {
+pub fn render(
+    buffer: &[u8],
+    strings: &[PrintfString],
+    out: &mut Vec<u8>,
+) -> Result<(), RecordError> {
     let mut offset = 0;
     while offset < buffer.len() {
         let complete = out.len();
@@ -120,7 +126,11 @@ impl Record<'_> {
     fn convert(&self, spec: &Spec, at: usize, out: &mut Vec<u8>) -> Result<(), RecordError> {
         if spec.class() == Class::String {
             let (_, text) = self.string_at(at)?;
-            number::pad_text(spec, &text[..text.len().min(spec.precision.unwrap_or(usize::MAX))], out);
+            number::pad_text(
+                spec,
+                &text[..text.len().min(spec.precision.unwrap_or(usize::MAX))],
+                out,
+            );
             return Ok(());
         }
         let size = spec.element_bytes();

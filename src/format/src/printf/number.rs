@@ -46,7 +46,11 @@ fn sign(spec: &Spec, negative: bool) -> &'static str {
 fn integer(spec: &Spec, bits: u64, out: &mut Vec<u8>) {
     let unused = 64 - 8 * spec.value_bytes;
     let signed = (bits << unused).cast_signed() >> unused;
-    let value = if spec.class() == Class::Signed { signed.unsigned_abs() } else { bits << unused >> unused };
+    let value = if spec.class() == Class::Signed {
+        signed.unsigned_abs()
+    } else {
+        bits << unused >> unused
+    };
     let width = spec.precision.unwrap_or(1);
     let digits = match spec.letter {
         _ if value == 0 && width == 0 => String::new(),
@@ -87,7 +91,8 @@ fn half(bits: u16) -> f64 {
 }
 
 fn float(spec: &Spec, value: f64, out: &mut Vec<u8>) {
-    let (magnitude, precision, keep_point) = (value.abs(), spec.precision.unwrap_or(6), spec.flags.alternate);
+    let (magnitude, precision, keep_point) =
+        (value.abs(), spec.precision.unwrap_or(6), spec.flags.alternate);
     let mut prefix = sign(spec, value.is_sign_negative()).to_owned();
     let mut digits = match spec.letter.to_ascii_lowercase() {
         _ if value.is_nan() => "nan".to_owned(),

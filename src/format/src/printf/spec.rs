@@ -136,8 +136,12 @@ impl Cursor<'_> {
             _ => return Err("does not end in one of the letters diouxXaAeEfFgGcsp"),
         };
         match class {
-            Class::Char | Class::String | Class::Pointer if lanes > 1 => Err("cannot take a vector"),
-            Class::Float if value_bytes == 1 => Err("has the length hh, which no floating-point type has"),
+            Class::Char | Class::String | Class::Pointer if lanes > 1 => {
+                Err("cannot take a vector")
+            }
+            Class::Float if value_bytes == 1 => {
+                Err("has the length hh, which no floating-point type has")
+            }
             _ => Ok(Spec { flags, width, precision, letter, value_bytes, class, lanes }),
         }
     }
@@ -173,7 +177,10 @@ impl Cursor<'_> {
     fn length(&mut self) -> usize {
         const MODIFIERS: [(&str, usize); 8] =
             [("hh", 1), ("hl", 4), ("h", 2), ("ll", 8), ("l", 8), ("z", 8), ("t", 8), ("j", 8)];
-        MODIFIERS.into_iter().find(|(text, _)| self.eat(text.as_bytes())).map_or(4, |(_, bytes)| bytes)
+        MODIFIERS
+            .into_iter()
+            .find(|(text, _)| self.eat(text.as_bytes()))
+            .map_or(4, |(_, bytes)| bytes)
     }
 
     fn eat(&mut self, prefix: &[u8]) -> bool {

@@ -4,7 +4,10 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 fn strings(texts: &[&str]) -> Vec<PrintfString> {
-    (0..).zip(texts).map(|(index, text)| PrintfString { index, text: text.as_bytes().to_vec() }).collect()
+    (0..)
+        .zip(texts)
+        .map(|(index, text)| PrintfString { index, text: text.as_bytes().to_vec() })
+        .collect()
 }
 
 fn record(format: &str, values: &[&[u8]]) -> Vec<u8> {
@@ -24,7 +27,8 @@ fn text(format: &str, values: &[&[u8]]) -> String {
 
 #[test]
 fn values_are_aligned_to_their_elements() {
-    let layout = |format: &str| Layout::of(format.as_bytes()).map(|it| (it.offsets, it.len)).unwrap();
+    let layout =
+        |format: &str| Layout::of(format.as_bytes()).map(|it| (it.offsets, it.len)).unwrap();
     assert_eq!(layout("100%%"), (vec![], 32));
     assert_eq!(layout("%hd %hhd %f %s %ld"), (vec![4, 8, 16, 24, 32], 64));
     assert_eq!(layout("%v3hhu %v2hf %v4f %p"), (vec![4, 8, 12, 32], 64));
@@ -86,7 +90,10 @@ fn floats_follow_c() {
 #[test]
 fn vectors_and_strings() {
     assert_eq!(text("%#v3hhx", &[&[1, 2, 250]]), "0x1,0x2,0xfa");
-    assert_eq!(text("%.1v2hlf", &[&[1.5f32.to_le_bytes(), 2f32.to_le_bytes()].concat()]), "1.5,2.0");
+    assert_eq!(
+        text("%.1v2hlf", &[&[1.5f32.to_le_bytes(), 2f32.to_le_bytes()].concat()]),
+        "1.5,2.0"
+    );
     assert_eq!(text("%v3hg", &[&[0x00, 0x3c, 0x00, 0xc1, 0x01, 0x00]]), "1,-2.5,5.96046e-08");
     assert_eq!(text("[%6s][%.2s]%%", &[&[1], &[1]]), "[ board][bo]%");
 }
