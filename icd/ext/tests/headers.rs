@@ -6,14 +6,14 @@ use std::fmt::Write as _;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use cbindgen::{Builder, Config, DocumentationStyle, EnumConfig, Language, Style};
+use cbindgen::{Builder, Config, DocumentationStyle, Language, Style};
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 /// The C text for every public item of the crate whose root is `source`.
-fn generate(source: &str, title: &str, guard: &str, includes: &[&str], trailer: &str) -> String {
+fn generate(source: &str, title: &str, guard: &str, includes: &[&str], preamble: &str) -> String {
     let mut config = Config {
         language: Language::C,
         header: Some(format!(
@@ -22,13 +22,12 @@ fn generate(source: &str, title: &str, guard: &str, includes: &[&str], trailer: 
         include_guard: Some(guard.to_owned()),
         no_includes: true,
         sys_includes: includes.iter().map(|&name| name.to_owned()).collect(),
-        after_includes: Some(trailer.to_owned()),
+        after_includes: Some(preamble.to_owned()),
         cpp_compat: true,
         usize_is_size_t: true,
         line_length: usize::MAX / 2,
         style: Style::Both,
         documentation_style: DocumentationStyle::C99,
-        enumeration: EnumConfig::default(),
         ..Config::default()
     };
     // cbindgen leaves out the types that no function mentions, unless they are named.
@@ -54,7 +53,8 @@ fn generate(source: &str, title: &str, guard: &str, includes: &[&str], trailer: 
     String::from_utf8(text).unwrap()
 }
 
-/// Lets a newer Khronos header define a constant first, and declares a function for each `_fn` type.
+/// Lets a newer Khronos header define a constant first, and declares a function for each `_fn` type
+/// that is not a handler's.
 fn complete(header: &str, guard: &str) -> String {
     let mut out = String::new();
     for line in header.lines() {
@@ -64,6 +64,7 @@ fn complete(header: &str, guard: &str) -> String {
             let (name, parameters) = rest.split_once("_fn)(")?;
             Some((result, name, parameters.replace(", ", ",\n    ")))
         });
+        let function = function.filter(|(_, name, _)| !name.ends_with("_handler") || name.contains("_set_"));
         if let Some(name) = constant {
             writeln!(out, "#ifndef CL_{name}\n{line}\n#endif").unwrap();
         } else if let Some((result, name, parameters)) = function {
@@ -113,4 +114,12 @@ fn the_extension_header_is_current() {
     let title = "The OpenCL extensions for FPGA boards that fabricl implements.";
     let header = generate("icd/ext/src/lib.rs", title, GUARD, &["CL/cl.h"], &preamble);
     check("include/CL/cl_ext_intelfpga.h", &complete(&header, GUARD));
+}
+
+#[test]
+fn the_board_library_header_is_current() {
+    const GUARD: &str = "FABRICL_AOCL_MMD_H";
+    let title = "The interface of a board library (MMD), with fabricl's optional extension.";
+    let header = generate("mmd/abi/src/lib.rs", title, GUARD, &["stddef.h", "stdint.h"], &linkage(GUARD));
+    check("include/aocl_mmd.h", &complete(&header, GUARD));
 }
