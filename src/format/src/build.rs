@@ -1,12 +1,10 @@
 //! The conversation with a board's compiler.
 //!
-//! The compiler is a child process. It reads [`Request`]s from its standard input and writes one
-//! [`Reply`] for each to its standard output, until its input ends. Each message is one frame
-//! (see [`write_frame`]). The reply is the whole result: the exit status means nothing, since an
-//! application that ignores `SIGCHLD` could not learn it.
+//! The compiler is a child process with a socket to its parent. It answers each [`Request`] with
+//! one [`Reply`], until the socket closes. The reply is the whole result: the exit status means
+//! nothing, since an application that ignores `SIGCHLD` could not learn it.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,8 +17,8 @@ pub type Bytes = serde_bytes::ByteBuf;
 /// The most bytes of source text, embedded headers included, or of SPIR-V in one request.
 pub const MAX_SOURCE_BYTES: usize = 64 << 20;
 
-/// The longest frame.
-pub const MAX_FRAME_BYTES: u32 = 1 << 30;
+/// The longest request or reply.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 30;
 
 const REQUEST: Envelope = Envelope { what: "a build request", magic: b"FCLBUILD", version: 1 };
 const REPLY: Envelope = Envelope { what: "a build reply", magic: b"FCLREPLY", version: 1 };
@@ -175,41 +173,12 @@ encoded_in!(Request, REQUEST);
 encoded_in!(Reply, REPLY);
 encoded_in!(Object, OBJECT);
 
-fn too_long(length: impl std::fmt::Display) -> io::Error {
-    let message = format!("a message of {length} bytes is over the limit of {MAX_FRAME_BYTES}");
-    io::Error::new(io::ErrorKind::InvalidData, message)
-}
-
-/// Sends a message: its length as four little-endian bytes, then its content.
-pub fn write_frame(output: &mut impl Write, message: &[u8]) -> io::Result<()> {
-    let length = u32::try_from(message.len()).ok().filter(|&length| length <= MAX_FRAME_BYTES);
-    output.write_all(&length.ok_or_else(|| too_long(message.len()))?.to_le_bytes())?;
-    output.write_all(message)?;
-    output.flush()
-}
-
-/// Receives a message, or `None` if the stream ends before one starts.
-pub fn read_frame(input: &mut impl Read) -> io::Result<Option<Vec<u8>>> {
-    let mut length = [0; 4];
-    match input.read_exact(&mut length) {
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(None),
-        other => other?,
-    }
-    let length = u32::from_le_bytes(length);
-    if length > MAX_FRAME_BYTES {
-        return Err(too_long(length));
-    }
-    let mut message = vec![0; length as usize];
-    input.read_exact(&mut message)?;
-    Ok(Some(message))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn a_request_crosses_a_stream() {
+    fn a_request_round_trips_and_is_no_reply() {
         let request = Request {
             rom: "23".into(),
             options: "-DN=4".into(),
@@ -217,19 +186,8 @@ mod tests {
             check: true,
             job: Job::Build(Input::source("kernel void k() {}")),
         };
-        let mut stream = Vec::new();
-        write_frame(&mut stream, &request.encode()).unwrap();
-        let mut input = &stream[..];
-        let frame = read_frame(&mut input).unwrap().unwrap();
-        assert_eq!(Request::decode(&frame), Ok(request));
-        assert!(read_frame(&mut input).unwrap().is_none());
-        assert!(read_frame(&mut &stream[..stream.len() - 1]).is_err());
-        assert_eq!(Reply::decode(&frame), Err(DecodeError::Foreign { what: "a build reply" }));
-    }
-
-    #[test]
-    fn an_absurd_length_is_refused() {
-        let error = read_frame(&mut &[0xff; 8][..]).unwrap_err();
-        assert!(error.to_string().contains("4294967295 bytes is over the limit"));
+        let bytes = request.encode();
+        assert_eq!(Request::decode(&bytes), Ok(request));
+        assert_eq!(Reply::decode(&bytes), Err(DecodeError::Foreign { what: "a build reply" }));
     }
 }
