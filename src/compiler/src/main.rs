@@ -1,5 +1,6 @@
 //! The kernel compiler of the simulated board.
 
+mod builtins;
 mod error;
 mod llvm;
 

@@ -1,0 +1,150 @@
+//! The text of a function that is being written.
+//!
+//! Writing text, which LLVM then parses, needs no `unsafe`: a rule that meets types it did not
+//! expect causes a parse error, not a malformed module.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use super::types::{Kind, LONG, Type};
+use super::value::Val;
+
+/// The attributes of a function whose result depends on its arguments alone.
+pub const PURE: &str = "memory(none) nounwind willreturn speculatable";
+
+/// The instructions so far.
+#[derive(Default)]
+pub struct Body {
+    text: RefCell<String>,
+    /// How each value is spelt as an operand.
+    operands: RefCell<Vec<String>>,
+    /// The declarations of the functions called, by name.
+    externals: RefCell<BTreeMap<String, String>>,
+}
+
+impl Body {
+    /// A value that is spelt as given: a constant, or the name of something defined elsewhere.
+    pub fn literal(&self, ty: Type, spelling: impl Display) -> Val<'_> {
+        let mut operands = self.operands.borrow_mut();
+        operands.push(spelling.to_string());
+        Val { body: self, index: operands.len() - 1, ty }
+    }
+
+    /// How the value with this index is spelt.
+    pub fn spelling(&self, index: usize) -> String {
+        self.operands.borrow()[index].clone()
+    }
+
+    /// A new name.
+    pub fn parameter(&self, ty: Type) -> Val<'_> {
+        let index = self.operands.borrow().len();
+        self.literal(ty, format!("%v{index}"))
+    }
+
+    /// The result of a function that has none.
+    pub fn nothing(&self) -> Val<'_> {
+        self.literal(Kind::Void.scalar(), "")
+    }
+
+    /// An integer in every lane.
+    pub fn integer(&self, ty: Type, value: i128) -> Val<'_> {
+        self.constant(ty, value)
+    }
+
+    /// The nearest number of a floating-point type, in every lane. A `half` must be exact.
+    pub fn real(&self, ty: Type, value: f64) -> Val<'_> {
+        #[allow(clippy::cast_possible_truncation, reason = "rounding is the purpose")]
+        let value = if ty.bits() == 64 { value } else { f64::from(value as f32) };
+        self.constant(ty, format!("0x{:016X}", value.to_bits()))
+    }
+
+    fn constant(&self, ty: Type, element: impl Display) -> Val<'_> {
+        match ty.lanes {
+            1 => self.literal(ty, element),
+            _ => self.literal(ty, format!("splat ({} {element})", ty.kind.scalar())),
+        }
+    }
+
+    /// Adds a line that names no result.
+    pub fn statement(&self, line: impl Display) -> Val<'_> {
+        self.text.borrow_mut().push_str(&format!("  {line}\n"));
+        self.nothing()
+    }
+
+    /// Adds an instruction with a result of type `ty`.
+    pub fn emit(&self, ty: Type, instruction: impl Display) -> Val<'_> {
+        if ty.kind == Kind::Void {
+            return self.statement(instruction);
+        }
+        let result = self.parameter(ty);
+        self.statement(format!("{} = {instruction}", result.bare()));
+        result
+    }
+
+    /// Calls a function, which gets declared with these attributes.
+    pub fn call<'b>(
+        &'b self,
+        name: &str,
+        attributes: &str,
+        returns: Type,
+        args: &[Val],
+    ) -> Val<'b> {
+        let convention = if name.starts_with("_Z") { "spir_func" } else { "ccc" };
+        let types = list(args.iter().map(|arg| arg.ty));
+        let declaration = format!("declare {convention} {returns} @{name}({types}) {attributes}\n");
+        self.externals.borrow_mut().insert(name.into(), declaration);
+        self.emit(returns, format!("call {convention} {returns} @{name}({})", list(args)))
+    }
+
+    /// A vector of these scalars, or the scalar if there is only one.
+    pub fn vector<'b>(&'b self, lanes: u32, mut lane: impl FnMut(u32) -> Val<'b>) -> Val<'b> {
+        let first = lane(0);
+        if lanes == 1 {
+            return first;
+        }
+        let ty = Type { lanes, ..first.ty };
+        (0..lanes).fold(self.literal(ty, "poison"), |vector, at| {
+            let element = if at == 0 { first } else { lane(at) };
+            self.emit(ty, format!("insertelement {vector}, {element}, i32 {at}"))
+        })
+    }
+
+    /// Runs what `then` writes only if the scalar `condition` holds.
+    pub fn when<'b>(&'b self, condition: Val, then: impl FnOnce() -> Val<'b>) -> Val<'b> {
+        let id = self.nothing().index;
+        self.statement(format!("br {condition}, label %then{id}, label %end{id}\nthen{id}:"));
+        then();
+        self.statement(format!("br label %end{id}\nend{id}:"))
+    }
+
+    /// Runs what `step` writes, which must not branch, for each index below `count`.
+    pub fn repeat<'b>(&'b self, count: Val<'b>, step: impl FnOnce(Val<'b>) -> Val<'b>) -> Val<'b> {
+        let id = self.nothing().index;
+        self.statement(format!("br label %enter{id}\nenter{id}:\n  br label %test{id}\ntest{id}:"));
+        let index =
+            self.emit(LONG.scalar(), format!("phi i64 [0, %enter{id}], [%next{id}, %step{id}]"));
+        let more = index.ne(count);
+        self.statement(format!("br {more}, label %step{id}, label %end{id}\nstep{id}:"));
+        step(index);
+        self.statement(format!("%next{id} = add {index}, 1\n  br label %test{id}\nend{id}:"))
+    }
+
+    /// The whole definition.
+    pub fn function(&self, symbol: &str, convention: u32, args: &[Val], result: Val) -> String {
+        let (returns, args, text) = (result.ty, list(args), self.text.borrow());
+        format!(
+            "define cc{convention} {returns} @{symbol}({args}) alwaysinline nounwind {{\n\
+             {text}  ret {result}\n}}\n"
+        )
+    }
+
+    /// The name and declaration of each function called.
+    pub fn into_externals(self) -> BTreeMap<String, String> {
+        self.externals.into_inner()
+    }
+}
+
+fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,88 @@
+//! Vector loads and stores, work-group copies, and the address space of a generic pointer.
+
+use super::Call;
+use super::body::PURE;
+use super::convert::{Rounding, float_to_float};
+use super::types::{BOOL, HALF, INT, Kind, LONG, Type};
+use super::value::Val;
+
+const LOCAL_FENCE: i128 = 1;
+const GLOBAL_FENCE: i128 = 2;
+
+pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
+    let body = call.body;
+    let (name, rounding) = Rounding::split(call.name);
+    let name = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let aligned = name.ends_with("a_half");
+    let is = |place, pointer| body.call(place, PURE, BOOL.scalar(), &[pointer]);
+    let local = |pointer| is("__fabricl_is_local", pointer);
+    let private = |pointer| is("__fabricl_is_private", pointer);
+    Some(match (name, call.args) {
+        ("vload", &[index, base]) => element(base, call.returns, index, false).load(call.returns),
+        ("vstore", &[data, index, base]) => element(base, data.ty, index, false).store(data),
+        ("vload_half" | "vloada_half", &[index, base]) => {
+            let stored = call.returns.with(HALF);
+            element(base, stored, index, aligned).load(stored).to(call.returns.kind)
+        }
+        ("vstore_half" | "vstorea_half", &[data, index, base]) => {
+            let data = float_to_float(data, HALF, rounding.unwrap_or(Rounding::Nearest));
+            element(base, data.ty, index, aligned).store(data)
+        }
+
+        ("async_work_group_copy", &[to, from, count, event]) => {
+            let ty = call.pointee?;
+            let bytes = count * i128::from(ty.lanes.next_power_of_two() * ty.bits() / 8);
+            let copy = format!("llvm.memcpy.{}.{}.i64", to.ty.suffix(), from.ty.suffix());
+            let args = [to, from, bytes, body.integer(BOOL.scalar(), 0)];
+            once_per_group(call, || body.call(&copy, "", Kind::Void.scalar(), &args));
+            event
+        }
+        ("async_work_group_strided_copy", &[to, from, count, stride, event]) => {
+            let ty = call.pointee.map(|ty| Type { lanes: ty.lanes.next_power_of_two(), ..ty })?;
+            // The stride applies to the side that is not local.
+            let at = |base: Val<'b>, index| {
+                base.offset(
+                    ty,
+                    if base.ty.kind == Kind::Pointer(3) { index } else { index * stride },
+                )
+            };
+            let copy = |index| at(to, index).store(at(from, index).load(ty));
+            once_per_group(call, || body.repeat(count, copy));
+            event
+        }
+        ("wait_group_events", [_, _]) => {
+            let fences = body.integer(INT.scalar(), LOCAL_FENCE | GLOBAL_FENCE);
+            body.call("_Z7barrierj", "convergent nounwind", Kind::Void.scalar(), &[fences])
+        }
+        ("prefetch", [_, _]) => body.nothing(),
+
+        ("to_local", &[pointer]) => narrow(pointer, local(pointer), call.returns),
+        ("to_private", &[pointer]) => narrow(pointer, private(pointer), call.returns),
+        ("to_global", &[pointer]) => {
+            narrow(pointer, !(local(pointer) | private(pointer)), call.returns)
+        }
+        ("get_fence", &[pointer]) => {
+            let fence = body.integer(call.returns, GLOBAL_FENCE);
+            fence.except(local(pointer), LOCAL_FENCE).except(private(pointer), 0)
+        }
+        _ => return None,
+    })
+}
+
+/// The address of vector number `index`. Vectors of three are packed unless `aligned`.
+fn element<'b>(base: Val<'b>, ty: Type, index: Val<'b>, aligned: bool) -> Val<'b> {
+    let lanes = if aligned { ty.lanes.next_power_of_two() } else { ty.lanes };
+    base.offset(ty.kind.scalar(), index * i128::from(lanes))
+}
+
+/// Leaves a copy to the group's first work-item. Waiting for its event is then a barrier.
+fn once_per_group<'b>(call: &Call<'b>, copy: impl FnOnce() -> Val<'b>) {
+    let id =
+        call.body.call("_Z19get_local_linear_idv", "memory(none) nounwind", LONG.scalar(), &[]);
+    call.body.when(id.eq(0), copy);
+}
+
+/// A generic pointer as one to a named address space if it `belongs` there, or else null.
+fn narrow<'b>(pointer: Val<'b>, belongs: Val<'b>, ty: Type) -> Val<'b> {
+    pointer.body.literal(ty, "null").except(belongs, pointer.cast("addrspacecast", ty))
+}

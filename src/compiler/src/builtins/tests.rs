@@ -1,0 +1,126 @@
+//! Checks the rules against clang's list of builtins. Their results are checked by the C suite.
+
+use std::io::{Seek, Write};
+use std::process::Command;
+
+use inkwell::context::Context;
+
+use super::*;
+
+const EXTENSIONS: &str = "-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+__opencl_c_fp64,\
+    +cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+cl_khr_global_int32_base_atomics,\
+    +cl_khr_local_int32_extended_atomics,+__opencl_c_generic_address_space";
+
+fn clang(args: &[&str], source: &str) -> Vec<u8> {
+    let mut input = tempfile::tempfile().unwrap();
+    input.write_all(source.as_bytes()).unwrap();
+    input.rewind().unwrap();
+    let output = Command::new("clang-19")
+        .args(["-target", "spir64", "-cl-std=CL3.0", "-cl-no-stdinc", "-U__SPIR__", "-U__SPIR64__"])
+        .args(["-Xclang", EXTENSIONS, "-w", "-x", "cl", "-", "-o", "-"])
+        .args(args)
+        .stdin(input)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    output.stdout
+}
+
+fn parse<'ctx>(context: &'ctx Context, text: &str) -> Module<'ctx> {
+    let text = format!("{text}\0");
+    let buffer = MemoryBuffer::create_from_memory_range_copy(text.as_bytes(), "test");
+    context.create_module_from_ir(buffer).unwrap()
+}
+
+fn undefined(module: &Module) -> Vec<String> {
+    let declarations = module.get_functions().filter(|function| function.count_basic_blocks() == 0);
+    declarations.map(|function| Value::of(function).name()).collect()
+}
+
+/// A module that calls for each builtin that takes scalars or vectors of up to three.
+fn all_builtins(context: &Context) -> Module<'_> {
+    // A declaration reaches the IR only if it is used, so have clang define them instead.
+    let features =
+        "#define __opencl_c_atomic_order_seq_cst 1\n#define __opencl_c_atomic_scope_device 1";
+    let header = clang(&["-E", "-P"], &format!("{features}\n#include <opencl-c.h>"));
+    let mut source = String::new();
+    let left_out = ["image", "intptr_t", "4 ", "8 ", "16 ", "4,", "8,", "16,", "4)", "8)", "16)"];
+    let header = String::from_utf8(header).unwrap().replace("disable", "enable");
+    for item in header.split_inclusive(';') {
+        if !item.contains("overloadable") {
+            source += item;
+        } else if !left_out.iter().any(|word| item.contains(word)) {
+            source += &item.replace(';', "{}");
+        }
+    }
+    let defined = llvm::parse_bitcode(context, &clang(&["-c", "-emit-llvm"], &source)).unwrap();
+    let module = context.create_module("builtins");
+    for function in defined.get_functions() {
+        let name = Value::of(function).name();
+        let declaration = module.add_function(&name, function.get_type(), None);
+        module
+            .add_global(context.ptr_type(0.into()), None, "")
+            .set_initializer(&declaration.as_global_value());
+    }
+    module
+}
+
+#[test]
+fn every_builtin_is_defined_and_every_library_function_exists() {
+    let context = llvm::context();
+    let module = all_builtins(&context);
+    assert!(module.get_functions().count() > 4000);
+    link(&module).unwrap();
+    module.verify().unwrap();
+
+    let (sleef, others): (Vec<_>, Vec<_>) =
+        undefined(&module).into_iter().partition(|name| name.starts_with("Sleef_"));
+    let elsewhere = ["llvm.", "fabricl", "get_", "barrier"];
+    let mut others: Vec<_> =
+        others.iter().filter(|name| !elsewhere.iter().any(|word| name.contains(word))).collect();
+    others.sort();
+    assert_eq!(others, ["fmod", "remainder", "tgamma"]);
+
+    let exists = |name: &str| {
+        let name = std::ffi::CString::new(name).unwrap();
+        // SAFETY: SLEEF has no initialisers, and the symbol is not used.
+        unsafe {
+            let library = libc::dlopen(c"libsleef.so.3".as_ptr(), libc::RTLD_LAZY);
+            !library.is_null() && !libc::dlsym(library, name.as_ptr()).is_null()
+        }
+    };
+    for scalar in sleef {
+        let variants = [2, 4, 8, 16].map(|lanes| vector_variant(&scalar, lanes, Isa::Avx512));
+        assert_eq!(variants.iter().flatten().filter(|name| exists(name)).count(), 3, "{scalar}");
+        assert!(exists(&scalar), "{scalar}");
+    }
+    adapt(&module, Isa::Sse2);
+    for scalar in undefined(&module).iter().filter(|name| name.starts_with("Sleef_")) {
+        let variants = [2, 4, 8, 16].map(|lanes| vector_variant(scalar, lanes, Isa::Sse2));
+        assert_eq!(variants.iter().flatten().filter(|name| exists(name)).count(), 1, "{scalar}");
+        assert!(exists(scalar), "{scalar}");
+    }
+}
+
+#[test]
+fn what_only_resembles_a_builtin_is_left_undefined() {
+    let context = llvm::context();
+    let module = parse(
+        &context,
+        "declare float @_Z3sinff(float, float)  declare float @sin(float)  declare i32 @_Z3cosi(i32)",
+    );
+    link(&module).unwrap();
+    assert_eq!(undefined(&module).len(), 3);
+}
+
+#[test]
+fn a_programs_own_function_does_not_stand_in_for_the_c_librarys() {
+    let context = llvm::context();
+    let module = parse(
+        &context,
+        "declare double @_Z6tgammad(double)
+         define double @tgamma(double %x) { %y = call double @_Z6tgammad(double %x)  ret double %y }",
+    );
+    link(&module).unwrap();
+    assert_eq!(undefined(&module), ["tgamma"]);
+}
