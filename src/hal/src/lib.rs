@@ -1,1 +1,37 @@
-//! One FPGA board, reached through its board library.
+//! One FPGA board, reached through its board library (MMD).
+//!
+//! [`discover`] lists the boards as [`Slot`]s without opening any. A slot opens into a [`Board`],
+//! which moves memory, loads designs and launches kernels. Nothing here knows of OpenCL, or whether a
+//! board is simulated.
+//!
+//! - Every call into a library blocks, so no completion handler has work to do. Interrupts only ring
+//!   a [`Doorbell`], which is safe in a signal handler; whoever wakes reads the registers.
+//! - Calls into a library take turns, unless it declares itself thread-safe.
+//! - What a board returns is checked. A board that stops making sense fails its launches with a
+//!   sentence, and is reset.
+//!
+//! Locks are taken in this order: slot, transfer gate, kernels, channels, library.
+
+mod board;
+mod discovery;
+mod doorbell;
+mod error;
+mod info;
+mod kernels;
+mod library;
+mod pll;
+mod rom;
+mod signals;
+mod slot;
+mod window;
+
+pub use board::{
+    Allocation, Board, Direction, HostBlock, HostChannel, Load, Programmed, WaitGuard, host_alloc,
+};
+pub use discovery::{Discovery, add_board_library, discover};
+pub use doorbell::Doorbell;
+pub use error::{Error, ErrorKind, Result};
+pub use info::{Info, Svm, UsmCapabilities};
+pub use kernels::{Finished, Launch, PrintfBuffer, Range, Report};
+pub use signals::Exception;
+pub use slot::Slot;

@@ -19,12 +19,14 @@ pub struct Invocation {
 
 /// Where the global offset starts. One word of padding comes before it.
 const OFFSET_AT: usize = 48;
+/// Where map 3's global offset starts, whose values have 32 bits.
+const SHORT_OFFSET_AT: usize = 44;
 
 impl Invocation {
     /// The size of the image.
     pub const LEN: usize = 72;
-    /// The size of map 3's image, which ends in three words of zeros.
-    pub const LEN_WITHOUT_OFFSET: usize = 56;
+    /// The size of map 3's image.
+    pub const SHORT_LEN: usize = 56;
 
     /// A single work-item. This is what the registers hold after programming.
     pub const SINGLE_ITEM: Self = Self {
@@ -51,23 +53,35 @@ impl Invocation {
         bytes
     }
 
-    /// Reads the image from registers. An image shorter than [`LEN`](Self::LEN) has no global offset.
+    /// The image as map 3 takes it, or `None` if a global offset needs more than 32 bits.
+    pub fn to_short_bytes(&self) -> Option<[u8; Self::SHORT_LEN]> {
+        let mut bytes = *self.to_bytes().first_chunk()?;
+        for (word, offset) in bytes[SHORT_OFFSET_AT..].chunks_mut(4).zip(self.global_offset) {
+            word.copy_from_slice(&u32::try_from(offset).ok()?.to_le_bytes());
+        }
+        Some(bytes)
+    }
+
+    /// Reads the image from registers. One shorter than [`LEN`](Self::LEN) is taken as map 3's.
     #[inline]
     pub fn from_bytes(bytes: &[u8]) -> Self {
         let word = |index: usize| {
             bytes.as_chunks::<4>().0.get(index).map_or(0, |word| u32::from_le_bytes(*word))
         };
         let triple = |first: usize| [word(first), word(first + 1), word(first + 2)];
-        let offsets = bytes
-            .get(OFFSET_AT..Self::LEN)
-            .map_or(&[[0; 8]; 3][..], |offsets| offsets.as_chunks::<8>().0);
+        let global_offset = match bytes.get(OFFSET_AT..Self::LEN) {
+            Some(offsets) => {
+                std::array::from_fn(|axis| u64::from_le_bytes(offsets.as_chunks().0[axis]))
+            }
+            None => triple(SHORT_OFFSET_AT / 4).map(u64::from),
+        };
         Self {
             work_dim: word(0),
             group_items: word(1),
             global_size: triple(2),
             num_groups: triple(5),
             local_size: triple(8),
-            global_offset: std::array::from_fn(|dimension| u64::from_le_bytes(offsets[dimension])),
+            global_offset,
         }
     }
 }
@@ -92,9 +106,13 @@ mod tests {
         assert_eq!(firsts, [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14]);
         assert_eq!(bytes[44..48], [0; 4]);
         assert_eq!(Invocation::from_bytes(&bytes), invocation);
+
+        let short = invocation.to_short_bytes().unwrap();
+        assert_eq!([short[40], short[44], short[48], short[52]], [11, 12, 13, 14]);
+        assert_eq!(Invocation::from_bytes(&short), invocation);
         assert_eq!(
-            Invocation::from_bytes(&bytes[..56]),
-            Invocation { global_offset: [0; 3], ..invocation }
+            Invocation { global_offset: [0, 1 << 32, 0], ..invocation }.to_short_bytes(),
+            None
         );
     }
 }

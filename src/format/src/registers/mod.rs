@@ -86,6 +86,48 @@ pub mod pll {
     /// The reconfiguration block of a 20 nm PLL.
     pub const RECONFIG_20NM: u64 = 0x800;
 
+    /// The registers in the reconfiguration block of a 28 nm PLL.
+    pub mod nm28 {
+        /// 1 makes the block report through [`STATUS`] instead of stalling the bus.
+        pub const MODE: u64 = 0x00;
+        /// 1 once the new settings have been applied.
+        pub const STATUS: u64 = 0x04;
+        /// Writing 1 applies the settings.
+        pub const START: u64 = 0x08;
+        /// The input divider.
+        pub const N: u64 = 0x0C;
+        /// The multiplier.
+        pub const M: u64 = 0x10;
+        /// An output divider, with its number from bit 18.
+        pub const C: u64 = 0x14;
+        /// The multiplier's fraction.
+        pub const K: u64 = 0x1C;
+        /// The loop filter.
+        pub const R: u64 = 0x20;
+        /// The charge pump.
+        pub const CP: u64 = 0x24;
+        /// The oscillator's divider.
+        pub const DIV: u64 = 0x70;
+    }
+
+    /// The registers in the reconfiguration block of a 20 nm PLL.
+    pub mod nm20 {
+        /// Writing 1 applies the settings.
+        pub const START: u64 = 0x000;
+        /// The charge pump.
+        pub const CP: u64 = 0x080;
+        /// The loop filter.
+        pub const LF: u64 = 0x100;
+        /// The multiplier.
+        pub const M: u64 = 0x240;
+        /// The input divider.
+        pub const N: u64 = 0x280;
+        /// The kernel clock's divider.
+        pub const C0: u64 = 0x300;
+        /// The doubled clock's divider.
+        pub const C1: u64 = 0x304;
+    }
+
     /// The version of a 28 nm PLL.
     pub const VERSION_28NM: u32 = 0xA0C0_0001;
     /// The version of a 20 nm PLL.
@@ -114,8 +156,8 @@ pub struct KernelMap {
     pub invocation: u64,
     /// The arguments, packed without padding.
     pub arguments: u64,
-    /// Whether the invocation image has a global offset.
-    pub has_global_offset: bool,
+    /// Whether the invocation image has a 64-bit global offset, rather than a 32-bit one.
+    pub wide_offset: bool,
 }
 
 impl KernelMap {
@@ -129,7 +171,7 @@ impl KernelMap {
         finish_counter: None,
         invocation: 0x28,
         arguments: 0x60,
-        has_global_offset: false,
+        wide_offset: false,
     };
     /// The map of compilers from 19.1.
     pub const V4: Self = Self {
@@ -137,7 +179,7 @@ impl KernelMap {
         finish_counter: Some(0x28),
         invocation: 0x30,
         arguments: 0x78,
-        has_global_offset: true,
+        wide_offset: true,
         ..Self::V3
     };
     /// The map of compilers from 2023.1.
@@ -150,7 +192,7 @@ impl KernelMap {
         finish_counter: Some(0x30),
         invocation: 0x38,
         arguments: 0x80,
-        has_global_offset: true,
+        wide_offset: true,
     };
 
     /// The map with this version.
@@ -163,9 +205,9 @@ impl KernelMap {
         }
     }
 
-    /// The size of the invocation image: this map uses so much of [`Invocation::to_bytes`].
+    /// The size of the invocation image.
     pub const fn invocation_len(&self) -> usize {
-        if self.has_global_offset { Invocation::LEN } else { Invocation::LEN_WITHOUT_OFFSET }
+        if self.wide_offset { Invocation::LEN } else { Invocation::SHORT_LEN }
     }
 }
 

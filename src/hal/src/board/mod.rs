@@ -1,0 +1,205 @@
+//! An open board.
+
+mod allocation;
+mod channel;
+mod programming;
+mod registers;
+pub(crate) mod transfer;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use fabricl_format::autodiscovery::{Design, Memory};
+use parking_lot::{Mutex, RwLock};
+
+pub use allocation::{Allocation, HostBlock, host_alloc};
+pub use channel::{Direction, HostChannel};
+pub use programming::{Load, Programmed};
+
+use crate::kernels::Kernels;
+use crate::library::Port;
+use crate::pll::Pll;
+use crate::rom::Layout;
+use crate::slot::Tenancy;
+use crate::window::{self, Window};
+use crate::{ErrorKind, Exception, Info, Launch, Report, Result, Slot};
+
+/// The most calls of `yield` in a row, should a library always claim to have done some work.
+const MAX_YIELDS: usize = 16;
+
+/// An open board. Every method may be called from any thread.
+pub struct Board {
+    port: Port,
+    /// Dropped after the port, which closes the board.
+    tenancy: Tenancy,
+    layout: Layout,
+    memories: Vec<Memory>,
+    interrupts: bool,
+    /// Held shared by calls that use the handle outside `kernels`, and exclusively by programming.
+    gate: RwLock<()>,
+    kernels: Mutex<Kernels>,
+    channels: Mutex<channel::Channels>,
+    /// The launches not yet reported, so that polling an idle board takes no lock.
+    unreported: AtomicUsize,
+    /// No other lock is taken under this one.
+    info: Mutex<Arc<Info>>,
+    /// The threads that sleep until the board has done something.
+    waiters: Mutex<usize>,
+}
+
+impl Board {
+    /// Brings a board that has just been opened into a known state.
+    pub(crate) fn start(port: Port, slot: &Slot) -> Result<Self> {
+        if let Some(pll) = Pll::find(&port)? {
+            pll.set_up(None)?;
+        }
+        let layout = Layout::detect(&port)?;
+        let mut window = Window::default();
+        window::reset(&port)?;
+        let info = Arc::new(Info::gather(&port, slot.name(), layout.read(&port, &mut window)?));
+        window::organise(&port, &info.design.memories)?;
+        window::reset(&port)?;
+        window.forget();
+        slot.remember(&info);
+        tracing::debug!(
+            "opened board {}, which holds design {}",
+            slot.name(),
+            info.design.rand_hash
+        );
+        Ok(Self {
+            interrupts: port.connect(),
+            port,
+            tenancy: Tenancy::new(slot),
+            layout,
+            memories: info.design.memories.clone(),
+            gate: RwLock::default(),
+            kernels: Mutex::new(Kernels::new(Arc::clone(&info.design), window)),
+            channels: Mutex::default(),
+            unreported: AtomicUsize::new(0),
+            info: Mutex::new(info),
+            waiters: Mutex::default(),
+        })
+    }
+
+    /// The slot that it was opened from.
+    pub fn slot(&self) -> &Slot {
+        &self.tenancy.slot
+    }
+
+    /// What it is and can do.
+    pub fn info(&self) -> Arc<Info> {
+        Arc::clone(&self.info.lock())
+    }
+
+    /// The design that is loaded now.
+    pub fn design(&self) -> Arc<Design> {
+        Arc::clone(&self.info.lock().design)
+    }
+
+    /// Its memories, as they were when it was opened. Designs differ only in their interleaving.
+    pub fn memories(&self) -> &[Memory] {
+        &self.memories
+    }
+
+    /// The program that compiles for it, if its library offers one.
+    pub fn compiler(&self) -> Option<&Path> {
+        self.slot().compiler()
+    }
+
+    /// Its temperature in degrees Celsius.
+    pub fn temperature(&self) -> Result<f32> {
+        let _open = self.gate.read();
+        self.port.temperature()
+    }
+
+    /// Sets the kernel clock from the nine integers `kHz m n k c0 c1 r cp div`.
+    pub fn configure_pll(&self, settings: &str) -> Result<()> {
+        let _kernels = self.kernels.lock();
+        let pll = Pll::find(&self.port)?.ok_or_else(|| {
+            self.port.error(ErrorKind::Unsupported, "its kernel clock cannot be set")
+        })?;
+        pll.configure(settings)
+    }
+
+    /// How many more launches the kernel with this index takes now.
+    pub fn room(&self, kernel: usize) -> usize {
+        self.kernels.lock().room(kernel)
+    }
+
+    /// Starts the kernel with this index, or queues the launch behind its running one.
+    ///
+    /// After `Ok`, [`poll`](Self::poll) reports the launch as finished exactly once, whatever happens.
+    pub fn launch(&self, kernel: usize, launch: &Launch) -> Result<()> {
+        let mut kernels = self.kernels.lock();
+        kernels.launch(&self.port, kernel, launch)?;
+        self.unreported.fetch_add(1, Ordering::Release);
+        Ok(())
+    }
+
+    /// The next news of the kernel with this index, oldest launch first.
+    pub fn poll(&self, kernel: usize) -> Option<Report> {
+        if self.unreported.load(Ordering::Acquire) == 0 {
+            return None;
+        }
+        let mut kernels = self.kernels.lock();
+        let report = kernels.poll(&self.port, kernel)?;
+        if matches!(report, Report::Finished(_)) {
+            self.unreported.fetch_sub(1, Ordering::Release);
+        }
+        Some(report)
+    }
+
+    /// Resets the kernels. Running launches are then reported as failed.
+    pub fn reset_kernels(&self) -> Result<()> {
+        let error =
+            self.port.error(ErrorKind::Fault, "the kernels were reset while the launch ran");
+        self.kernels.lock().reset(&self.port, &error)
+    }
+
+    /// Whether it raises no interrupts, so that it must be [pumped](Self::pump) and polled.
+    pub fn needs_yield(&self) -> bool {
+        !self.interrupts
+    }
+
+    /// Lends this thread to a library that has none of its own. Does nothing for others.
+    pub fn pump(&self) {
+        if self.port.library.uses_yield
+            && let Some(_open) = self.gate.try_read()
+        {
+            (0..MAX_YIELDS).take_while(|_| self.port.yield_once()).for_each(drop);
+        }
+    }
+
+    /// The next exception that it has raised.
+    pub fn take_exception(&self) -> Option<Exception> {
+        self.port.signals.take_exception()
+    }
+
+    /// Tells the board that a thread sleeps until it has done something, for as long as the guard lives.
+    pub fn host_waiting(&self) -> WaitGuard<'_> {
+        self.count_waiter(true);
+        WaitGuard(self)
+    }
+
+    fn count_waiter(&self, arrives: bool) {
+        let Some(tell) = self.port.library.extension.host_waiting else { return };
+        let _open = self.gate.read();
+        let mut waiters = self.waiters.lock();
+        *waiters = if arrives { *waiters + 1 } else { *waiters - 1 };
+        if *waiters == usize::from(arrives) {
+            // SAFETY: it takes only numbers.
+            self.port.call(|handle| unsafe { tell(handle, arrives.into()) });
+        }
+    }
+}
+
+/// Marks a thread as waiting for a board.
+#[must_use = "the wait ends when this is dropped"]
+pub struct WaitGuard<'a>(&'a Board);
+
+impl Drop for WaitGuard<'_> {
+    fn drop(&mut self) {
+        self.0.count_waiter(false);
+    }
+}

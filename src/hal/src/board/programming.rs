@@ -1,0 +1,132 @@
+//! Loading an image.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use fabricl_format::aocx::{Image, section};
+use fabricl_format::autodiscovery::Design;
+
+use super::Board;
+use crate::kernels::Kernels;
+use crate::pll::Pll;
+use crate::window::{self, Window};
+use crate::{ErrorKind, Info, Result};
+
+/// How to load an image.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Load {
+    /// The caller has a copy of all live memory, and will write it back.
+    pub memory_saved: bool,
+    /// Autorun kernels wait for [`Board::release_autorun`], where the library can hold them.
+    pub hold_autorun: bool,
+}
+
+/// What came of a request to load an image.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[must_use]
+pub enum Programmed {
+    /// The design is loaded.
+    Done,
+    /// Nothing was done. Save the memory, and ask again with [`Load::memory_saved`].
+    WouldLoseMemory,
+}
+
+impl Board {
+    /// Loads an image, which must fit the board. Every launch must have been reported as finished.
+    ///
+    /// Transfers wait meanwhile. After a failure, [`design`](Self::design) is whatever the ROM then says.
+    pub fn program(&self, image: &Image, load: Load) -> Result<Programmed> {
+        let port = &self.port;
+        let bitstream =
+            image.container.section(section::BITSTREAM).filter(|bytes| !bytes.is_empty());
+        let bitstream = bitstream.ok_or_else(|| {
+            port.error(
+                ErrorKind::Programming,
+                format_args!("the image has no {} section", section::BITSTREAM),
+            )
+        })?;
+
+        let _exclusive = self.gate.write();
+        let mut kernels = self.kernels.lock();
+        if self.unreported.load(Ordering::Acquire) != 0 {
+            return Err(
+                port.error(ErrorKind::Invalid, "it cannot be programmed while a kernel runs")
+            );
+        }
+        let loaded = self.design();
+        let reorganises = loaded
+            .memories
+            .iter()
+            .zip(&image.design.memories)
+            .any(|(old, new)| old.interleaved != new.interleaved);
+        if !load.memory_saved && (reorganises || !port.can_preserve()) {
+            return Ok(Programmed::WouldLoseMemory);
+        }
+
+        self.channels.lock().close_all(port);
+        // The resets below would each start the autorun kernels again.
+        port.hold_autorun(true);
+        let accepted = if !load.memory_saved {
+            if let Err(refusal) = port.program(bitstream, true) {
+                tracing::debug!("memory must be saved first: {refusal}");
+                port.hold_autorun(false);
+                return Ok(Programmed::WouldLoseMemory);
+            }
+            Ok(())
+        } else {
+            // Some libraries know only the mode that preserves memory.
+            let retry = |error| {
+                if port.can_preserve() {
+                    port.program(bitstream, true).map_err(|_| error)
+                } else {
+                    Err(error)
+                }
+            };
+            port.program(bitstream, false).or_else(retry)
+        };
+        let result = accepted.and_then(|()| self.bring_up(image));
+
+        let design = if result.is_ok() { image.design.clone() } else { self.salvage(&loaded) };
+        *kernels = Kernels::new(self.adopt(design), Window::default());
+        port.connect();
+        if !load.hold_autorun || result.is_err() {
+            port.hold_autorun(false);
+        }
+        result.map(|()| Programmed::Done)
+    }
+
+    /// Lets the autorun kernels start that [`Load::hold_autorun`] held back.
+    pub fn release_autorun(&self) {
+        let _open = self.gate.read();
+        self.port.hold_autorun(false);
+    }
+
+    fn bring_up(&self, image: &Image) -> Result<()> {
+        window::reset(&self.port)?;
+        window::organise(&self.port, &image.design.memories)?;
+        if let Some(pll) = Pll::find(&self.port)? {
+            pll.set_up(image.container.text(section::PLL_CONFIG).as_deref())?;
+        }
+        window::reset(&self.port)
+    }
+
+    /// The design that a board is left with when programming fails.
+    fn salvage(&self, before: &Design) -> Design {
+        let read = || {
+            window::reset(&self.port)?;
+            let rom = self.layout.read(&self.port, &mut Window::default())?;
+            window::organise(&self.port, &rom.design.memories).map(|()| rom.design)
+        };
+        // A design that did not come up properly must not be taken as loaded.
+        let unchanged = read().ok().filter(|design| design.rand_hash == before.rand_hash);
+        unchanged.unwrap_or_else(|| Design::new("unknown", &before.board, before.memories.clone()))
+    }
+
+    fn adopt(&self, design: Design) -> Arc<Design> {
+        let design = Arc::new(design);
+        let info = Arc::new(Info { design: Arc::clone(&design), ..Info::clone(&self.info()) });
+        self.slot().remember(&info);
+        *self.info.lock() = info;
+        design
+    }
+}

@@ -1,0 +1,74 @@
+//! Data that a design keeps in its registers: device globals and host pipes.
+
+use fabricl_format::autodiscovery::Pipe;
+use fabricl_format::registers::interface::{PIPE_HANDSHAKE, VERSION, WINDOW, WINDOW_SIZE};
+
+use super::Board;
+use crate::library::Interface;
+use crate::window::read_live;
+use crate::{ErrorKind, Result};
+
+/// How often data that reads as all ones is read again, in case that came from the bus.
+const CONFIRMATIONS: usize = 8;
+
+impl Board {
+    /// Reads bytes of kernel space.
+    pub fn read_registers(&self, address: u64, data: &mut [u8]) -> Result<()> {
+        let mut kernels = self.kernels.lock();
+        for _ in 0..CONFIRMATIONS {
+            kernels.window.read(&self.port, address, data)?;
+            if !data.chunks(4).any(|word| word.iter().all(|&byte| byte == u8::MAX)) {
+                return Ok(());
+            }
+        }
+        self.check_link()
+    }
+
+    /// Writes bytes of kernel space.
+    pub fn write_registers(&self, address: u64, data: &[u8]) -> Result<()> {
+        let mut kernels = self.kernels.lock();
+        kernels.window.write(&self.port, address, data)?;
+        self.check_link()
+    }
+
+    /// Offers one packet to a pipe that is carried by registers. Returns false if it is full.
+    pub fn try_write_pipe(&self, pipe: &Pipe, packet: &[u8]) -> Result<bool> {
+        self.exchange(pipe, |offset| self.port.write(Interface::Kernel, offset, packet))
+    }
+
+    /// Takes one packet from a pipe that is carried by registers. Returns false if it is empty.
+    pub fn try_read_pipe(&self, pipe: &Pipe, packet: &mut [u8]) -> Result<bool> {
+        self.exchange(pipe, |offset| self.port.read(Interface::Kernel, offset, packet))
+    }
+
+    /// In both directions, a handshake word of 0 gives the host its turn, and the host then writes 1.
+    fn exchange(&self, pipe: &Pipe, move_packet: impl FnOnce(u64) -> Result<()>) -> Result<bool> {
+        let port = &self.port;
+        let data = pipe
+            .csr_address
+            .filter(|&offset| pipe.in_csr && offset <= u64::from(u32::MAX))
+            .ok_or_else(|| {
+                let name = pipe.logical_name.as_deref().unwrap_or("-");
+                port.error(ErrorKind::Invalid, format_args!("the pipe {name} has no registers"))
+            })?;
+        let mut kernels = self.kernels.lock();
+        if (WINDOW..WINDOW + WINDOW_SIZE).contains(&data) {
+            kernels.window.reach(port, 0)?;
+        }
+        let handshake = (pipe.stall_free == 0).then_some(data + PIPE_HANDSHAKE);
+        if let Some(handshake) = handshake
+            && read_live(port, Interface::Kernel, handshake)? != 0
+        {
+            return Ok(false);
+        }
+        move_packet(data)?;
+        self.check_link()?;
+        handshake.map_or(Ok(()), |handshake| port.write_word(Interface::Kernel, handshake, 1))?;
+        Ok(true)
+    }
+
+    /// Data may hold any value and writes get no answer, so a register that cannot be all ones is asked.
+    fn check_link(&self) -> Result<()> {
+        read_live(&self.port, Interface::Kernel, VERSION).map(drop)
+    }
+}

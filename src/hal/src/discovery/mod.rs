@@ -1,0 +1,173 @@
+//! Finding the board libraries, and through them the boards.
+
+mod offline;
+mod registry;
+
+use std::ffi::{OsStr, OsString, c_void};
+use std::path::Path;
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use fabricl_format::registers::address::MAX_DEVICES;
+use parking_lot::Mutex;
+
+use crate::library::{Library, Object, unusable};
+use crate::{Error, ErrorKind, Result, Slot};
+
+/// Each of these asks for simulation in place of hardware.
+const SIMULATION_VARIABLES: [&str; 4] = [
+    "CL_CONTEXT_MPSIM_DEVICE_INTELFPGA",
+    "INTELFPGA_SIM_DEVICE_SPEC_DIR",
+    "CL_CONTEXT_EMULATOR_DEVICE_INTELFPGA",
+    "CL_CONTEXT_EMULATOR_DEVICE_ALTERA",
+];
+
+static NAMED_LIBRARIES: Mutex<Vec<OsString>> = Mutex::new(Vec::new());
+
+/// Names a library for [`discover`] to load in place of the registered ones.
+pub fn add_board_library(name: &OsStr) {
+    NAMED_LIBRARIES.lock().push(name.to_owned());
+}
+
+/// What a search for boards found.
+#[derive(Default)]
+pub struct Discovery {
+    /// The boards, in an order that stays the same from run to run.
+    pub boards: Vec<Slot>,
+    /// Why any library or registration was passed over.
+    pub problems: Vec<Error>,
+}
+
+/// Loads the board libraries and lists their boards, without opening any. Call it once.
+///
+/// The first of these that applies gives the libraries: an offline device; a request for simulation;
+/// a library already in the process; those named by [`add_board_library`]; `.fcd` files. The simulated
+/// board is added where none applies, or where `FABRICL_SIM_BOARDS` is set.
+pub fn discover() -> Discovery {
+    let mut search = Search::default();
+    let offline = ["INTELFPGA", "ALTERA"]
+        .iter()
+        .find_map(|suffix| variable(&format!("CL_CONTEXT_OFFLINE_DEVICE_{suffix}")));
+    let offline = offline.map(|name| name.to_string_lossy().into_owned());
+    if offline.as_ref().is_none_or(|name| name.starts_with('+')) {
+        let simulate = SIMULATION_VARIABLES.iter().any(|name| variable(name).is_some());
+        let registered = !simulate && search.load_registered();
+        let count = variable("FABRICL_SIM_BOARDS");
+        if count.map_or(!registered, |count| count != "0") {
+            search.load_simulator();
+        }
+    }
+    if let Some(name) = offline {
+        let listed = offline::library(name.trim_start_matches('+'))
+            .and_then(|library| search.list(library, true));
+        search.note(listed);
+    }
+    search.found
+}
+
+fn variable(name: &str) -> Option<OsString> {
+    std::env::var_os(name).filter(|value| !value.is_empty())
+}
+
+#[derive(Default)]
+struct Search {
+    found: Discovery,
+    /// The libraries met so far, under whatever name.
+    seen: Vec<NonNull<c_void>>,
+}
+
+impl Search {
+    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|problem| self.found.problems.push(problem)).ok()
+    }
+
+    /// Returns whether any library was asked for, even if it then failed to load.
+    fn load_registered(&mut self) -> bool {
+        let process = Object::process();
+        if process.identity().is_some() {
+            let added = self.add(Path::new("(linked into the application)"), process);
+            self.note(added);
+            return true;
+        }
+        let named = NAMED_LIBRARIES.lock().clone();
+        if !named.is_empty() {
+            self.load_group(&named, "clSetBoardLibraryIntelFPGA".as_ref());
+            return true;
+        }
+        let mut registered = false;
+        for folder in registry::folders() {
+            for file in self.note(registry::files(&folder)).unwrap_or_default() {
+                let names = self.note(registry::libraries(&file));
+                registered |= names.as_ref().is_none_or(|names| !names.is_empty());
+                self.load_group(&names.unwrap_or_default(), &file);
+            }
+        }
+        registered || !self.found.problems.is_empty()
+    }
+
+    /// Loads board libraries and the dependencies listed before them.
+    fn load_group(&mut self, names: &[OsString], source: &Path) {
+        let mut only_dependencies = !names.is_empty();
+        for name in names {
+            let loaded = self.load(name);
+            only_dependencies &= matches!(loaded, Ok(false));
+            self.note(loaded.map_err(|error| {
+                Error::new(error.kind(), format_args!("{}: {error}", source.display()))
+            }));
+        }
+        if only_dependencies {
+            let source = source.display();
+            self.found.problems.push(Error::new(
+                ErrorKind::Unavailable,
+                format_args!("{source}: no library named there exports aocl_mmd_get_offline_info"),
+            ));
+        }
+    }
+
+    /// Returns whether it is a board library rather than a dependency.
+    fn load(&mut self, name: &OsStr) -> Result<bool> {
+        let path = Path::new(name);
+        let object = Object::load(name).map_err(|reason| unusable(path, reason))?;
+        if object.identity().is_none() {
+            return Object::publish(name).map(|()| false).map_err(|reason| unusable(path, reason));
+        }
+        self.add(path, object).map(|()| true)
+    }
+
+    fn load_simulator(&mut self) {
+        let path = fabricl_os::files::find(fabricl_os::files::SIMULATOR).map_err(|error| {
+            Error::new(ErrorKind::Unavailable, format_args!("there is no simulated board: {error}"))
+        });
+        let loaded = path.and_then(|path| self.load(path.as_os_str()));
+        self.note(loaded);
+    }
+
+    fn add(&mut self, path: &Path, object: Object) -> Result<()> {
+        let Some(identity) = object.identity().filter(|identity| !self.seen.contains(identity))
+        else {
+            return Ok(());
+        };
+        self.seen.push(identity);
+        self.list(Library::from_object(path, object)?, false)
+    }
+
+    fn list(&mut self, library: Library, offline: bool) -> Result<()> {
+        let library = Arc::new(library);
+        let names = library.board_names()?;
+        tracing::debug!(
+            "{} (interface {}) has the boards {names:?}",
+            library.path.display(),
+            library.version
+        );
+        for name in names {
+            if self.found.boards.len() == MAX_DEVICES {
+                return Err(unusable(
+                    &library.path,
+                    format_args!("its boards from {name:?} on are over the limit of {MAX_DEVICES}"),
+                ));
+            }
+            self.found.boards.push(Slot::new(Arc::clone(&library), name, offline));
+        }
+        Ok(())
+    }
+}

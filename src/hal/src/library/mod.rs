@@ -1,0 +1,175 @@
+//! A loaded board library: its functions, its habits, and the turn that callers take.
+
+mod answer;
+mod port;
+mod symbols;
+mod version;
+
+use std::ffi::{CStr, CString, OsStr, c_int, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::ptr::{self, NonNull};
+
+use fabricl_mmd_abi::*;
+use parking_lot::{Mutex, MutexGuard};
+
+pub(crate) use port::{Interface, Port};
+pub(crate) use symbols::{Functions, Object, OptionalFunctions};
+pub(crate) use version::Version;
+
+use crate::{Error, ErrorKind, Result};
+
+/// Room for 128 names and their separators, and more.
+const NAMES_LEN: usize = 16 << 10;
+/// Room for a name, a path or a sentence.
+const TEXT_LEN: usize = 4 << 10;
+
+/// A board library. It stays loaded for the life of the process.
+pub(crate) struct Library {
+    pub path: PathBuf,
+    pub functions: Functions,
+    pub extension: fabricl_mmd_extension_t,
+    pub version: Version,
+    pub vendor: String,
+    /// Whether its handlers run only inside `yield`.
+    pub uses_yield: bool,
+    /// The `AOCL_MMD_SVM_*` bits.
+    pub memory_types: c_int,
+    object: Option<Object>,
+    turn: Option<Mutex<()>>,
+}
+
+impl Library {
+    /// Takes a shared object as a board library.
+    pub fn from_object(path: &Path, object: Object) -> Result<Self> {
+        let functions = Functions::find(object)
+            .map_err(|name| unusable(path, format_args!("it lacks {}", name.to_string_lossy())))?;
+        Self::new(path, functions, object.extension(), Some(object))
+    }
+
+    /// Asks a library what it is. This opens no board.
+    pub fn new(
+        path: &Path,
+        functions: Functions,
+        extension: fabricl_mmd_extension_t,
+        object: Option<Object>,
+    ) -> Result<Self> {
+        let mut library = Self {
+            path: path.to_owned(),
+            functions,
+            extension,
+            version: Version::OLDEST,
+            vendor: String::new(),
+            uses_yield: false,
+            memory_types: AOCL_MMD_PHYSICAL_MEMORY,
+            object,
+            turn: (extension.flags & FABRICL_MMD_THREAD_SAFE == 0).then(Mutex::default),
+        };
+        let version =
+            answer::text::<TEXT_LEN>(library.question(AOCL_MMD_VERSION)).unwrap_or_default();
+        let known = Version::OLDEST..=Version::NEWEST;
+        library.version = Version::parse(&version)
+            .filter(|version| known.contains(version))
+            .ok_or_else(|| {
+                unusable(
+                    path,
+                    format_args!(
+                        "found interface version {version:?}, expected {} to {}",
+                        known.start(),
+                        known.end()
+                    ),
+                )
+            })?;
+        library.vendor =
+            answer::text::<TEXT_LEN>(library.question(AOCL_MMD_VENDOR_NAME)).unwrap_or_default();
+        if library.version >= Version::YIELD {
+            library.uses_yield =
+                answer::int(library.question(AOCL_MMD_USES_YIELD)).is_some_and(|uses| uses != 0);
+            library.memory_types = answer::int(library.question(AOCL_MMD_MEM_TYPES_SUPPORTED))
+                .unwrap_or(AOCL_MMD_PHYSICAL_MEMORY);
+        }
+        Ok(library)
+    }
+
+    /// Waits until the calling thread may enter the library. Hold the result during the call.
+    #[inline]
+    pub fn enter(&self) -> Option<MutexGuard<'_, ()>> {
+        self.turn.as_ref().map(Mutex::lock)
+    }
+
+    /// Whether calls into the library take turns.
+    pub fn is_serial(&self) -> bool {
+        self.turn.is_some()
+    }
+
+    fn question(&self, id: aocl_mmd_offline_info_t) -> impl FnOnce(&mut [u8]) -> c_int {
+        move |out| {
+            let _turn = self.enter();
+            // SAFETY: `out` has the stated size.
+            unsafe {
+                (self.functions.get_offline_info)(
+                    id,
+                    out.len(),
+                    out.as_mut_ptr().cast(),
+                    ptr::null_mut(),
+                )
+            }
+        }
+    }
+
+    /// The names of its boards, each once.
+    pub fn board_names(&self) -> Result<Vec<CString>> {
+        let joined =
+            answer::bytes::<NAMES_LEN>(self.question(AOCL_MMD_BOARD_NAMES)).ok_or_else(|| {
+                unusable(
+                    &self.path,
+                    format_args!("it does not list its boards{}", self.last_error()),
+                )
+            })?;
+        let mut names = Vec::new();
+        for name in joined.split(|&byte| byte == b';').filter_map(|name| CString::new(name).ok()) {
+            if !name.is_empty() && !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        Ok(names)
+    }
+
+    /// The compiler that it offers for a board.
+    pub fn compiler(&self, board: &CStr) -> Option<PathBuf> {
+        let compiler = self.extension.compiler?;
+        let _turn = self.enter();
+        // SAFETY: `board` ends with a NUL, and `out` has the stated size.
+        let path = answer::bytes::<TEXT_LEN>(|out| unsafe {
+            compiler(board.as_ptr(), out.as_mut_ptr().cast(), out.len())
+        })?;
+        Some(OsStr::from_bytes(&path).into())
+    }
+
+    /// The library's own reason for this thread's last failure, after a colon, or nothing.
+    pub fn last_error(&self) -> String {
+        let Some(last_error) = self.extension.last_error else { return String::new() };
+        let _turn = self.enter();
+        // SAFETY: `out` has the stated size.
+        let reason = answer::text::<TEXT_LEN>(|out| unsafe {
+            last_error(out.as_mut_ptr().cast(), out.len())
+        });
+        reason
+            .filter(|reason| !reason.is_empty())
+            .map(|reason| format!(": {reason}"))
+            .unwrap_or_default()
+    }
+
+    /// The address of any symbol that it exports.
+    pub fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
+        self.object?.address(name)
+    }
+}
+
+/// The error for a library that cannot be used.
+pub(crate) fn unusable(path: &Path, reason: impl std::fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::Unavailable,
+        format_args!("cannot use the board library {}: {reason}", path.display()),
+    )
+}

@@ -1,0 +1,335 @@
+//! An open board's handle, and safe forms of the calls that take it.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::fmt::Display;
+use std::mem::{self, MaybeUninit};
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+
+use fabricl_mmd_abi::*;
+use fabricl_os::fork::Origin;
+
+use super::{Library, TEXT_LEN, Version, answer};
+use crate::signals::{self, Signals};
+use crate::{Doorbell, Error, ErrorKind, Result};
+
+/// One of a board's address spaces.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Interface {
+    Kernel,
+    Pll,
+    Memory,
+}
+
+/// How the board says that a launch ended.
+pub(crate) struct LaunchResult {
+    pub failure: Option<String>,
+    pub times: Option<(u64, u64)>,
+}
+
+/// An open board. Dropping it closes the board.
+pub(crate) struct Port {
+    pub library: Arc<Library>,
+    pub signals: Arc<Signals>,
+    name: String,
+    /// Changes at programming, when the board's locks keep other calls out.
+    handle: AtomicI32,
+    /// The library's number for each [`Interface`]. Negative where there is none.
+    interfaces: [c_int; 3],
+    origin: Origin,
+}
+
+impl Port {
+    /// Opens a board, and touches none of its registers.
+    pub fn open(library: &Arc<Library>, name: &CStr, doorbell: Arc<Doorbell>) -> Result<Self> {
+        let handle = {
+            let _turn = library.enter();
+            // SAFETY: `name` ends with a NUL.
+            unsafe { (library.functions.open)(name.as_ptr()) }
+        };
+        let name = name.to_string_lossy().into_owned();
+        if handle < 0 {
+            let reason = Some(library.last_error()).filter(|reason| !reason.is_empty());
+            let reason = reason
+                .as_deref()
+                .unwrap_or(": another process may have it, or its kernel driver may be missing");
+            let path = library.path.display();
+            return Err(Error::new(
+                ErrorKind::Unavailable,
+                format_args!("{path} cannot open board {name} (error {handle}){reason}"),
+            ));
+        }
+        let mut port = Self {
+            library: Arc::clone(library),
+            signals: Arc::new(Signals::new(doorbell)),
+            name,
+            handle: AtomicI32::new(handle),
+            interfaces: [-1; 3],
+            origin: Origin::here(),
+        };
+        port.interfaces =
+            [AOCL_MMD_KERNEL_INTERFACES, AOCL_MMD_PLL_INTERFACES, AOCL_MMD_MEMORY_INTERFACE]
+                .map(|id| port.int(id).unwrap_or(-1));
+        if !port.has(Interface::Kernel) {
+            return Err(port.error(ErrorKind::Unavailable, "its library names no kernel interface"));
+        }
+        port.set_status_handler();
+        Ok(port)
+    }
+
+    /// An error that names this board.
+    #[cold]
+    pub fn error(&self, kind: ErrorKind, what: impl Display) -> Error {
+        Error::new(kind, format_args!("board {}: {what}", self.name))
+    }
+
+    /// An error for a call that the library has just failed.
+    #[cold]
+    pub fn refusal(&self, kind: ErrorKind, code: c_int, what: impl Display) -> Error {
+        self.error(
+            kind,
+            format_args!("{what} failed with error {code}{}", self.library.last_error()),
+        )
+    }
+
+    #[inline]
+    pub fn handle(&self) -> c_int {
+        self.handle.load(Relaxed)
+    }
+
+    /// Makes one call into the library, in turn, with the handle.
+    #[inline]
+    pub fn call<T>(&self, call: impl FnOnce(c_int) -> T) -> T {
+        let _turn = self.library.enter();
+        call(self.handle())
+    }
+
+    /// Whether this is a copy in a forked child, which must leave the parent's board alone.
+    pub fn is_inherited(&self) -> bool {
+        self.origin.is_forked()
+    }
+
+    pub fn has(&self, interface: Interface) -> bool {
+        self.interfaces[interface as usize] >= 0
+    }
+
+    fn question(&self, id: aocl_mmd_info_t) -> impl FnOnce(&mut [u8]) -> c_int {
+        let get_info = self.library.functions.get_info;
+        move |out| {
+            // SAFETY: `out` has the stated size.
+            self.call(|handle| unsafe {
+                get_info(handle, id, out.len(), out.as_mut_ptr().cast(), ptr::null_mut())
+            })
+        }
+    }
+
+    pub fn int(&self, id: aocl_mmd_info_t) -> Option<c_int> {
+        answer::int(self.question(id))
+    }
+
+    pub fn size(&self, id: aocl_mmd_info_t) -> Option<usize> {
+        answer::scalar(self.question(id)).map(usize::from_ne_bytes)
+    }
+
+    pub fn text(&self, id: aocl_mmd_info_t) -> Option<String> {
+        answer::text::<TEXT_LEN>(self.question(id)).filter(|text| !text.is_empty())
+    }
+
+    pub fn temperature(&self) -> Result<f32> {
+        let degrees = answer::scalar(self.question(AOCL_MMD_TEMPERATURE)).map(f32::from_ne_bytes);
+        degrees
+            .ok_or_else(|| self.error(ErrorKind::Unsupported, "it does not report its temperature"))
+    }
+
+    #[inline]
+    pub fn read(&self, interface: Interface, offset: u64, data: &mut [u8]) -> Result<()> {
+        let (read, id, len) =
+            (self.library.functions.read, self.interfaces[interface as usize], data.len());
+        // SAFETY: `data` has `len` bytes, and with no `op` the library is done with it on return.
+        let code = self.call(|handle| unsafe {
+            read(handle, ptr::null_mut(), len, data.as_mut_ptr().cast(), id, to_size(offset))
+        });
+        self.check_transfer(code, "reading", len, interface, offset)
+    }
+
+    #[inline]
+    pub fn write(&self, interface: Interface, offset: u64, data: &[u8]) -> Result<()> {
+        let (write, id, len) =
+            (self.library.functions.write, self.interfaces[interface as usize], data.len());
+        // SAFETY: `data` has `len` bytes, and with no `op` the library is done with it on return.
+        let code = self.call(|handle| unsafe {
+            write(handle, ptr::null_mut(), len, data.as_ptr().cast(), id, to_size(offset))
+        });
+        self.check_transfer(code, "writing", len, interface, offset)
+    }
+
+    pub fn copy(&self, from: u64, to: u64, len: u64) -> Result<()> {
+        let (copy, id, len) = (
+            self.library.functions.copy,
+            self.interfaces[Interface::Memory as usize],
+            to_size(len),
+        );
+        // SAFETY: no host memory is involved.
+        let code = self.call(|handle| unsafe {
+            copy(handle, ptr::null_mut(), len, id, to_size(from), to_size(to))
+        });
+        self.check_transfer(code, "copying", len, Interface::Memory, from)
+    }
+
+    #[inline]
+    fn check_transfer(
+        &self,
+        code: c_int,
+        verb: &str,
+        len: usize,
+        interface: Interface,
+        offset: u64,
+    ) -> Result<()> {
+        if code == 0 {
+            return Ok(());
+        }
+        let (kind, place) = match interface {
+            Interface::Kernel => (ErrorKind::Fault, "the kernel interface"),
+            Interface::Pll => (ErrorKind::Fault, "the PLL"),
+            Interface::Memory => (ErrorKind::Transfer, "global memory"),
+        };
+        Err(self.refusal(kind, code, format_args!("{verb} {len} bytes at {offset:#x} of {place}")))
+    }
+
+    #[inline]
+    pub fn read_word(&self, interface: Interface, offset: u64) -> Result<u32> {
+        // Libraries store through a `uint32_t *`, so the bytes must be aligned.
+        #[repr(align(4))]
+        struct Word([u8; 4]);
+        let mut word = Word([0; 4]);
+        self.read(interface, offset, &mut word.0)?;
+        Ok(u32::from_le_bytes(word.0))
+    }
+
+    #[inline]
+    pub fn write_word(&self, interface: Interface, offset: u64, value: u32) -> Result<()> {
+        #[repr(align(4))]
+        struct Word([u8; 4]);
+        self.write(interface, offset, &Word(value.to_le_bytes()).0)
+    }
+
+    fn user_data(&self) -> *mut c_void {
+        Arc::as_ptr(&self.signals).cast_mut().cast()
+    }
+
+    fn set_status_handler(&self) {
+        if let Some(set) = self.library.functions.optional.set_status_handler {
+            // SAFETY: the handler does nothing.
+            self.call(|handle| unsafe { set(handle, Some(signals::on_status), ptr::null_mut()) });
+        }
+    }
+
+    /// Connects interrupts and exceptions to the doorbell. Returns whether interrupts will come.
+    pub fn connect(&self) -> bool {
+        let functions = &self.library.functions.optional;
+        if let Some(set) = functions.set_device_interrupt_handler {
+            // SAFETY: the signals outlive the handle.
+            self.call(|handle| unsafe {
+                set(handle, Some(signals::on_exception), self.user_data())
+            });
+        }
+        let connected = functions.set_interrupt_handler.is_some_and(|set| {
+            // SAFETY: the signals outlive the handle.
+            self.call(|handle| unsafe {
+                set(handle, Some(signals::on_interrupt), self.user_data())
+            }) >= 0
+        });
+        connected && !self.library.uses_yield
+    }
+
+    /// Lends this thread to the library once. Returns whether it did some work.
+    pub fn yield_once(&self) -> bool {
+        // SAFETY: it takes only the handle.
+        self.library
+            .functions
+            .optional
+            .yield_
+            .is_some_and(|lend| self.call(|handle| unsafe { lend(handle) }) > 0)
+    }
+
+    /// Whether the library can be asked to keep memory while it programs.
+    pub fn can_preserve(&self) -> bool {
+        let functions = &self.library.functions.optional;
+        functions.program.is_some()
+            && (self.library.version >= Version::PROGRAM || functions.reprogram.is_none())
+    }
+
+    /// Hands a bitstream to the library, and adopts the handle that comes back.
+    pub fn program(&self, bitstream: &[u8], preserve: bool) -> Result<()> {
+        let functions = &self.library.functions.optional;
+        let (data, len) = (bitstream.as_ptr().cast_mut().cast(), bitstream.len());
+        let mode = if preserve { AOCL_MMD_PROGRAM_PRESERVE_GLOBAL_MEM } else { 0 };
+        let handle = match (functions.program.filter(|_| self.can_preserve()), functions.reprogram)
+        {
+            // SAFETY: the library only reads the `len` bytes, although the pointer is not const.
+            (Some(program), _) => self.call(|handle| unsafe { program(handle, data, len, mode) }),
+            // SAFETY: as above.
+            (None, Some(reprogram)) => self.call(|handle| unsafe { reprogram(handle, data, len) }),
+            (None, None) => {
+                return Err(self.error(ErrorKind::Programming, "its library cannot load images"));
+            }
+        };
+        if handle < 0 {
+            return Err(self.refusal(ErrorKind::Programming, handle, "programming"));
+        }
+        self.handle.store(handle, Relaxed);
+        self.set_status_handler();
+        Ok(())
+    }
+
+    /// Takes the result of a kernel's oldest finished launch, where the library keeps any.
+    #[inline]
+    pub fn launch_result(&self, csr_offset: u64) -> Option<LaunchResult> {
+        let take = self.library.extension.launch_result?;
+        let mut result =
+            fabricl_mmd_launch_result_t { status: FABRICL_MMD_LAUNCH_OK, start_ns: 0, end_ns: 0 };
+        // Only a failure pays for the buffer: clearing it would show in the cost of a launch.
+        let mut reason = [MaybeUninit::<u8>::uninit(); TEXT_LEN];
+        reason[0].write(0);
+        reason[TEXT_LEN - 1].write(0);
+        let reason = reason.as_mut_ptr().cast();
+        // SAFETY: both pointers are valid, and the size leaves the last NUL alone.
+        if self.call(|handle| unsafe {
+            take(handle, csr_offset, &raw mut result, reason, TEXT_LEN - 1)
+        }) < 0
+        {
+            return None;
+        }
+        // SAFETY: the buffer holds either the NUL from above or the library's terminated sentence.
+        let failure = (result.status < 0)
+            .then(|| unsafe { CStr::from_ptr(reason) }.to_string_lossy().into_owned());
+        let timed = result.start_ns != 0 && result.start_ns <= result.end_ns;
+        Some(LaunchResult { failure, times: timed.then_some((result.start_ns, result.end_ns)) })
+    }
+
+    pub fn hold_autorun(&self, hold: bool) {
+        if let Some(set) = self.library.extension.hold_autorun {
+            // SAFETY: it takes only numbers.
+            self.call(|handle| unsafe { set(handle, hold.into()) });
+        }
+    }
+}
+
+impl Drop for Port {
+    fn drop(&mut self) {
+        let close = self.library.functions.close;
+        // SAFETY: the handle is open, and is not used again.
+        if self.is_inherited() || self.call(|handle| unsafe { close(handle) }) < 0 {
+            // The library may still call the handlers.
+            mem::forget(Arc::clone(&self.signals));
+        }
+    }
+}
+
+/// The interface passes 64-bit device addresses as `size_t`.
+#[expect(clippy::cast_possible_truncation, reason = "only 64-bit hosts are supported")]
+const fn to_size(value: u64) -> usize {
+    const { assert!(usize::BITS == 64) };
+    value as usize
+}

@@ -1,0 +1,156 @@
+//! The handlers that a board library calls.
+//!
+//! They may run on any thread or in a signal handler, so they use only atomics and a futex.
+
+use std::ffi::{c_int, c_void};
+use std::sync::Arc;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+
+use fabricl_mmd_abi::{
+    AOCL_MMD_EXCEPTION_ECC_UNCORRECTABLE, aocl_mmd_interrupt_info, aocl_mmd_op_t,
+};
+
+use crate::Doorbell;
+
+/// Exceptions kept with their details. Of any more, only the kinds are kept.
+const RECORDS: usize = 16;
+/// The most detail kept for one.
+const MAX_INFO: usize = 256;
+
+/// The states of a record, which whoever sets `BUSY` owns.
+const EMPTY: u8 = 0;
+const BUSY: u8 = 1;
+const FULL: u8 = 2;
+
+/// An event that a board reports apart from its kernels, such as a memory error.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Exception {
+    /// Bit 0 is a corrected memory error, and bit 1 one that could not be corrected.
+    pub kind: u64,
+    /// Details, in the vendor's own format.
+    pub info: Vec<u8>,
+}
+
+struct Record {
+    state: AtomicU8,
+    kind: AtomicU64,
+    len: AtomicUsize,
+    info: [AtomicU8; MAX_INFO],
+}
+
+impl Record {
+    fn claim(&self, from: u8) -> bool {
+        self.state.load(Relaxed) == from
+            && self.state.compare_exchange(from, BUSY, Acquire, Relaxed).is_ok()
+    }
+}
+
+/// What the handlers of one open board write to.
+pub(crate) struct Signals {
+    pub doorbell: Arc<Doorbell>,
+    records: [Record; RECORDS],
+    overflow: AtomicU64,
+    corruptions: AtomicU64,
+}
+
+impl Signals {
+    pub fn new(doorbell: Arc<Doorbell>) -> Self {
+        let record = |_| Record {
+            state: AtomicU8::new(EMPTY),
+            kind: AtomicU64::new(0),
+            len: AtomicUsize::new(0),
+            info: [const { AtomicU8::new(0) }; MAX_INFO],
+        };
+        Self {
+            doorbell,
+            records: std::array::from_fn(record),
+            overflow: AtomicU64::new(0),
+            corruptions: AtomicU64::new(0),
+        }
+    }
+
+    /// The uncorrectable memory errors so far. Work during which this changes cannot be trusted.
+    pub fn corruptions(&self) -> u64 {
+        self.corruptions.load(Acquire)
+    }
+
+    fn raise(&self, kind: u64, info: &[u8]) {
+        if kind & AOCL_MMD_EXCEPTION_ECC_UNCORRECTABLE != 0 {
+            self.corruptions.fetch_add(1, Release);
+        }
+        if let Some(record) = self.records.iter().find(|record| record.claim(EMPTY)) {
+            record.kind.store(kind, Relaxed);
+            record.len.store(info.len().min(MAX_INFO), Relaxed);
+            record.info.iter().zip(info).for_each(|(cell, &byte)| cell.store(byte, Relaxed));
+            record.state.store(FULL, Release);
+        } else {
+            self.overflow.fetch_or(kind, Release);
+        }
+        self.doorbell.ring();
+    }
+
+    pub fn take_exception(&self) -> Option<Exception> {
+        let Some(record) = self.records.iter().find(|record| record.claim(FULL)) else {
+            let kind = self.overflow.swap(0, Acquire);
+            return (kind != 0).then(|| Exception { kind, info: Vec::new() });
+        };
+        let info = record.info[..record.len.load(Relaxed)].iter().map(|cell| cell.load(Relaxed));
+        let exception = Exception { kind: record.kind.load(Relaxed), info: info.collect() };
+        record.state.store(EMPTY, Release);
+        Some(exception)
+    }
+}
+
+/// # Safety
+/// `signals` is null or points to a live [`Signals`].
+pub(crate) unsafe extern "C" fn on_interrupt(_handle: c_int, signals: *mut c_void) {
+    // SAFETY: the caller's promise.
+    if let Some(signals) = unsafe { signals.cast::<Signals>().as_ref() } {
+        signals.doorbell.ring();
+    }
+}
+
+/// # Safety
+/// `signals` is null or points to a live [`Signals`], and `info` is null or valid.
+pub(crate) unsafe extern "C" fn on_exception(
+    _handle: c_int,
+    info: *mut aocl_mmd_interrupt_info,
+    signals: *mut c_void,
+) {
+    // SAFETY: the caller's promise.
+    let (Some(signals), Some(info)) =
+        (unsafe { (signals.cast::<Signals>().as_ref(), info.as_ref()) })
+    else {
+        return;
+    };
+    let details = if info.user_private_info.is_null() {
+        &[]
+    } else {
+        // SAFETY: the library keeps `user_cb` bytes there during the call.
+        unsafe {
+            std::slice::from_raw_parts(info.user_private_info.cast(), info.user_cb.min(MAX_INFO))
+        }
+    };
+    signals.raise(info.exception_type, details);
+}
+
+/// No transfer of ours has an `op`, but some libraries insist on a handler.
+pub(crate) extern "C" fn on_status(_: c_int, _: *mut c_void, _: aocl_mmd_op_t, _: c_int) {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_burst_of_exceptions_loses_no_kind() {
+        let signals = Signals::new(Arc::default());
+        (0..RECORDS).for_each(|_| signals.raise(1, b"row 7"));
+        signals.raise(2, b"row 8");
+        let taken: Vec<_> = std::iter::from_fn(|| signals.take_exception()).collect();
+        assert_eq!(taken.len(), RECORDS + 1);
+        assert_eq!(taken[0], Exception { kind: 1, info: b"row 7".to_vec() });
+        assert_eq!(taken[RECORDS].kind, 2);
+        assert_eq!(signals.corruptions(), 1);
+    }
+}

@@ -1,0 +1,134 @@
+//! The kernel interface's own registers, and the window through it into kernel space.
+
+use std::time::Duration;
+
+use fabricl_format::autodiscovery::Memory;
+use fabricl_format::registers::interface::{
+    KERNEL_SPACE_SIZE, RESET, WINDOW, WINDOW_BASE, WINDOW_SIZE,
+};
+use fabricl_os::clock::now_ns;
+
+use crate::library::{Interface, Port};
+use crate::{ErrorKind, Result};
+
+/// What a register reads as when the board does not answer on the bus.
+pub(crate) const ALL_ONES: u32 = u32::MAX;
+/// How often such a register is read again before the board is given up on.
+const REREADS: usize = 8;
+/// How long a board may take over a reset.
+pub(crate) const RESET_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// The window. Whoever holds it may move it.
+#[derive(Default)]
+pub(crate) struct Window {
+    /// The base last written, if the board is known still to have it.
+    base: Option<u32>,
+}
+
+impl Window {
+    /// Makes the next access write the base.
+    pub fn forget(&mut self) {
+        self.base = None;
+    }
+
+    /// Moves the window over an address, and returns the offset at which that address then appears.
+    #[inline]
+    pub fn reach(&mut self, port: &Port, address: u64) -> Result<u64> {
+        let within = address % WINDOW_SIZE;
+        let base = u32::try_from(address - within).ok().filter(|_| address < KERNEL_SPACE_SIZE);
+        let base = base.ok_or_else(|| {
+            port.error(ErrorKind::Invalid, format_args!("{address:#x} lies outside kernel space"))
+        })?;
+        if self.base != Some(base) {
+            self.base = None;
+            port.write_word(Interface::Kernel, WINDOW_BASE, base)?;
+            self.base = Some(base);
+        }
+        Ok(WINDOW + within)
+    }
+
+    /// Reads a register that never holds all ones.
+    #[inline]
+    pub fn read_word(&mut self, port: &Port, address: u64) -> Result<u32> {
+        read_live(port, Interface::Kernel, self.reach(port, address)?)
+    }
+
+    #[inline]
+    pub fn write_word(&mut self, port: &Port, address: u64, value: u32) -> Result<()> {
+        port.write_word(Interface::Kernel, self.reach(port, address)?, value)
+    }
+
+    /// Reads a block, with one access for each window that it touches.
+    pub fn read(&mut self, port: &Port, mut address: u64, mut data: &mut [u8]) -> Result<()> {
+        while !data.is_empty() {
+            let (piece, rest) = data.split_at_mut(left_in_window(address).min(data.len()));
+            port.read(Interface::Kernel, self.reach(port, address)?, piece)?;
+            (address, data) = (address + piece.len() as u64, rest);
+        }
+        Ok(())
+    }
+
+    /// Writes a block, with one access for each window that it touches.
+    #[inline]
+    pub fn write(&mut self, port: &Port, mut address: u64, mut data: &[u8]) -> Result<()> {
+        while !data.is_empty() {
+            let (piece, rest) = data.split_at(left_in_window(address).min(data.len()));
+            port.write(Interface::Kernel, self.reach(port, address)?, piece)?;
+            (address, data) = (address + piece.len() as u64, rest);
+        }
+        Ok(())
+    }
+}
+
+fn left_in_window(address: u64) -> usize {
+    usize::try_from(WINDOW_SIZE - address % WINDOW_SIZE).unwrap_or(usize::MAX)
+}
+
+/// Reads a register that never holds all ones, riding out a brief loss of the link.
+#[inline]
+pub(crate) fn read_live(port: &Port, interface: Interface, offset: u64) -> Result<u32> {
+    for _ in 0..=REREADS {
+        let value = port.read_word(interface, offset)?;
+        if value != ALL_ONES {
+            return Ok(value);
+        }
+    }
+    Err(port.error(ErrorKind::Fault, format_args!("its registers read as all ones (at {offset:#x}): it has lost its link, its clock or its power")))
+}
+
+/// Polls until `ready` holds. `what` completes "it did not ...".
+pub(crate) fn await_ready(
+    port: &Port,
+    what: &str,
+    timeout: Duration,
+    mut ready: impl FnMut() -> Result<bool>,
+) -> Result<()> {
+    let start = now_ns();
+    while !ready()? {
+        let waited = Duration::from_nanos(now_ns().saturating_sub(start));
+        if waited > timeout {
+            return Err(
+                port.error(ErrorKind::Fault, format_args!("it did not {what} within {timeout:?}"))
+            );
+        }
+        std::thread::sleep(waited / 8);
+    }
+    Ok(())
+}
+
+/// Resets the kernels, and waits until that is over.
+pub(crate) fn reset(port: &Port) -> Result<()> {
+    port.write_word(Interface::Kernel, RESET, 0)?;
+    await_ready(port, "come out of reset", RESET_TIMEOUT, || {
+        Ok(port.read_word(Interface::Kernel, RESET)? != 0)
+    })
+}
+
+/// Tells each memory with several banks whether to interleave them.
+pub(crate) fn organise(port: &Port, memories: &[Memory]) -> Result<()> {
+    memories.iter().filter(|memory| memory.banks.len() > 1 && memory.config_addr != 0).try_for_each(
+        |memory| {
+            port.write_word(Interface::Kernel, memory.config_addr, u32::from(!memory.interleaved))
+        },
+    )
+}
