@@ -15,6 +15,7 @@ C_FLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Iinclude $(CFLAGS)
 
 all: ## Build the driver, the simulated board and the tools
 	$(CARGO) build --profile $(PROFILE) --workspace
+	@scripts/lay-out-sdk $(OUT) $(OUT)/fabricl $(OUT)/libfabricl.so
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 14

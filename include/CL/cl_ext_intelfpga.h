@@ -299,10 +299,12 @@ typedef void (*cl_live_object_callback_intelfpga)(void *user_data, void *object,
 // Calls `report` for each tracked object that has not been released.
 typedef void (*clReportLiveObjectsIntelFPGA_fn)(
     cl_platform_id platform,
+    cl_platform_info,
     cl_live_object_callback_intelfpga report,
     void *user_data);
 FABRICL_CL_EXT_INTELFPGA_H_EXTERN void clReportLiveObjectsIntelFPGA(
     cl_platform_id platform,
+    cl_platform_info,
     cl_live_object_callback_intelfpga report,
     void *user_data);
 
@@ -531,6 +533,31 @@ FABRICL_CL_EXT_INTELFPGA_H_EXTERN cl_int clWritePipeIntelFPGA(
 // Kernel information: device addresses that the kernel uses without having them as arguments.
 #ifndef CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT
 #define CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT 20482
+#endif
+
+// Platform query: why board libraries could not be used, one sentence on each line.
+#ifndef CL_PLATFORM_PROBLEMS_FABRICL
+#define CL_PLATFORM_PROBLEMS_FABRICL 69376
+#endif
+
+// Device query: the autodiscovery string of the design that is on the board.
+#ifndef CL_DEVICE_DESIGN_FABRICL
+#define CL_DEVICE_DESIGN_FABRICL 69377
+#endif
+
+// Device query: the bytes that this process uses in each memory of that design, as `cl_ulong`s.
+#ifndef CL_DEVICE_MEMORY_USED_FABRICL
+#define CL_DEVICE_MEMORY_USED_FABRICL 69378
+#endif
+
+// Device query: the path of the board library.
+#ifndef CL_DEVICE_BOARD_LIBRARY_FABRICL
+#define CL_DEVICE_BOARD_LIBRARY_FABRICL 69379
+#endif
+
+// Device query: why the device is not available, or the empty string.
+#ifndef CL_DEVICE_PROBLEM_FABRICL
+#define CL_DEVICE_PROBLEM_FABRICL 69380
 #endif
 
 #endif  /* FABRICL_CL_EXT_INTELFPGA_H */

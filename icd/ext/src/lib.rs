@@ -10,8 +10,8 @@ use core::ffi::{c_char, c_uchar, c_void};
 use opencl_sys::{
     cl_bool, cl_command_queue, cl_command_type, cl_context, cl_context_properties, cl_device_id,
     cl_device_info, cl_event, cl_int, cl_kernel, cl_kernel_exec_info, cl_map_flags, cl_mem,
-    cl_mem_flags, cl_mem_info, cl_mem_properties, cl_platform_id, cl_program, cl_program_info,
-    cl_uint, cl_ulong,
+    cl_mem_flags, cl_mem_info, cl_mem_properties, cl_platform_id, cl_platform_info, cl_program,
+    cl_program_info, cl_uint, cl_ulong,
 };
 
 /// A set of kinds of device exception.
@@ -251,6 +251,7 @@ pub type clTrackLiveObjectsIntelFPGA_fn = unsafe extern "C" fn(platform: cl_plat
 /// Calls `report` for each tracked object that has not been released.
 pub type clReportLiveObjectsIntelFPGA_fn = unsafe extern "C" fn(
     platform: cl_platform_id,
+    cl_platform_info,
     report: cl_live_object_callback_intelfpga,
     user_data: *mut c_void,
 );
@@ -261,3 +262,14 @@ pub type clSetKernelArgDevicePointerEXT_fn = unsafe extern "C" fn(
     index: cl_uint,
     address: cl_mem_device_address_ext,
 ) -> cl_int;
+
+/// Platform query: why board libraries could not be used, one sentence on each line.
+pub const CL_PLATFORM_PROBLEMS_FABRICL: cl_platform_info = 0x10F00;
+/// Device query: the autodiscovery string of the design that is on the board.
+pub const CL_DEVICE_DESIGN_FABRICL: cl_device_info = 0x10F01;
+/// Device query: the bytes that this process uses in each memory of that design, as `cl_ulong`s.
+pub const CL_DEVICE_MEMORY_USED_FABRICL: cl_device_info = 0x10F02;
+/// Device query: the path of the board library.
+pub const CL_DEVICE_BOARD_LIBRARY_FABRICL: cl_device_info = 0x10F03;
+/// Device query: why the device is not available, or the empty string.
+pub const CL_DEVICE_PROBLEM_FABRICL: cl_device_info = 0x10F04;

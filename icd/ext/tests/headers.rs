@@ -64,7 +64,8 @@ fn complete(header: &str, guard: &str) -> String {
             let (name, parameters) = rest.split_once("_fn)(")?;
             Some((result, name, parameters.replace(", ", ",\n    ")))
         });
-        let function = function.filter(|(_, name, _)| !name.ends_with("_handler") || name.contains("_set_"));
+        let function =
+            function.filter(|(_, name, _)| !name.ends_with("_handler") || name.contains("_set_"));
         if let Some(name) = constant {
             writeln!(out, "#ifndef CL_{name}\n{line}\n#endif").unwrap();
         } else if let Some((result, name, parameters)) = function {
@@ -120,6 +121,7 @@ fn the_extension_header_is_current() {
 fn the_board_library_header_is_current() {
     const GUARD: &str = "FABRICL_AOCL_MMD_H";
     let title = "The interface of a board library (MMD), with fabricl's optional extension.";
-    let header = generate("mmd/abi/src/lib.rs", title, GUARD, &["stddef.h", "stdint.h"], &linkage(GUARD));
+    let header =
+        generate("mmd/abi/src/lib.rs", title, GUARD, &["stddef.h", "stdint.h"], &linkage(GUARD));
     check("include/aocl_mmd.h", &complete(&header, GUARD));
 }

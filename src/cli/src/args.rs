@@ -1,0 +1,118 @@
+//! The command line, from which the help, the manual pages and the completions all come.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+/// Compile, inspect and run OpenCL programs for FPGA boards, real or simulated
+#[derive(Parser)]
+#[command(name = "fabricl", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile kernels to an image for the simulated board
+    #[command(after_help = crate::compile::OPTIONS_HELP)]
+    Compile {
+        /// Sources (.cl, .spv), objects (.aoco) and options, in any order
+        #[arg(value_name = "FILE|OPTION", required = true, allow_hyphen_values = true, value_hint = ValueHint::FilePath)]
+        words: Vec<OsString>,
+    },
+    /// Show what an image or an autodiscovery string holds
+    Inspect(Inspect),
+    /// Print a description of a simulated board with the memories of a real one
+    Describe {
+        /// The vendor's board_spec.xml, or an image for the board
+        file: PathBuf,
+    },
+    /// List the boards, their memories and the loaded designs
+    Devices {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Check the installation, and say how to mend each fault
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Load an image on a board
+    Program {
+        /// The board, by its number or name in `fabricl devices`; needed if there are several
+        #[arg(short, long)]
+        device: Option<String>,
+        /// The image
+        image: PathBuf,
+    },
+    /// Run a program against this driver, and fail if the board finds a bug in it
+    #[command(after_help = crate::run::STATUS_HELP)]
+    Run(Run),
+    /// Print shell commands that put aoc, aocl and this driver in use: eval "$(fabricl env)"
+    Env,
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
+}
+
+#[derive(Args)]
+pub struct Inspect {
+    /// Print JSON
+    #[arg(long, group = "form")]
+    pub json: bool,
+    /// Print a graph of kernels, channels and memories, for Graphviz
+    #[arg(long, group = "form")]
+    pub dot: bool,
+    /// Print that graph as a picture
+    #[arg(long, group = "form")]
+    pub svg: bool,
+    /// An .aocx or .aocr image, or a file that holds an autodiscovery string
+    pub file: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Run {
+    /// Simulate the board that this file describes
+    #[arg(long, value_name = "FILE")]
+    pub board: Option<PathBuf>,
+    /// Simulate this many boards
+    #[arg(long, value_name = "N")]
+    pub boards: Option<u8>,
+    /// Check kernels' memory accesses and barriers, and report leaked objects
+    #[arg(long)]
+    pub check: bool,
+    /// Shuffle independent commands and work-groups with this seed
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Fail a launch that takes this long, and end the program soon after that time
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
+    pub time_limit: Option<u32>,
+    /// Write a trace that Perfetto opens
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Report the boards as devices of this type, for programs that pass over accelerators
+    #[arg(long, value_name = "TYPE")]
+    pub device_type: Option<DeviceType>,
+    /// End with one line of JSON on standard output: the status and the findings
+    #[arg(long)]
+    pub json: bool,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum DeviceType {
+    Accelerator,
+    Cpu,
+    Gpu,
+}

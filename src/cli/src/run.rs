@@ -1,0 +1,109 @@
+//! `fabricl run`: a program, this driver's settings for it, and a verdict.
+
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitCode, ExitStatus};
+use std::time::Duration;
+use std::{fs, path};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use fabricl_os::files;
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, PidfdFlags, pidfd_open};
+use serde_json::json;
+
+use crate::args::Run;
+use crate::{input, output};
+
+pub const STATUS_HELP: &str = "\
+Exit status:
+  The program's own if it failed, 128 plus the signal if one ended it, 124 if the time limit did,
+  3 if it succeeded but the driver or the board had findings, and 0 otherwise.";
+
+const FINDINGS_STATUS: u8 = 3;
+const TIME_LIMIT_STATUS: u8 = 124;
+
+/// Time for a launch that hit the limit to be reported, before the program is ended.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub fn run(args: &Run) -> Result<ExitCode> {
+    let findings_file = tempfile::NamedTempFile::with_prefix("fabricl-findings-")?;
+    let mut command = command(args)?;
+    command.env("FABRICL_FINDINGS", findings_file.path());
+    let mut child =
+        command.spawn().with_context(|| format!("cannot run {}", args.command[0].display()))?;
+    let ended = wait(
+        &mut child,
+        args.time_limit.map(|seconds| Duration::from_secs(seconds.into()) + GRACE),
+    )?;
+
+    let text = input::text(&fs::read(findings_file.path())?);
+    let findings: Vec<_> = text.lines().collect();
+    let status = match ended
+        .map(|ended| ended.code().unwrap_or_else(|| 128 + ended.signal().unwrap_or(0)))
+    {
+        None => TIME_LIMIT_STATUS,
+        Some(0) if !findings.is_empty() => FINDINGS_STATUS,
+        Some(status) => status.try_into().unwrap_or(u8::MAX),
+    };
+    if ended.is_none() {
+        output::note("the program was ended at the time limit");
+    }
+    match findings.len() {
+        0 => {}
+        1 => output::note("there was 1 finding"),
+        count => output::note(format_args!("there were {count} findings")),
+    }
+    if args.json {
+        output::print(format!(
+            "{}\n",
+            json!({ "status": status, "timed_out": ended.is_none(), "findings": findings })
+        ))?;
+    }
+    Ok(status.into())
+}
+
+fn command(args: &Run) -> Result<Command> {
+    let mut command = Command::new(&args.command[0]);
+    command.args(&args.command[1..]).env("OCL_ICD_VENDORS", files::find(files::DRIVER)?);
+    // Paths are made absolute because the program may change its folder.
+    if let Some(board) = &args.board {
+        input::description(board)?;
+        command.env(input::BOARD_VARIABLE, path::absolute(board)?);
+    }
+    if let Some(trace) = &args.trace {
+        command.env("FABRICL_TRACE", path::absolute(trace)?);
+    }
+    // Whoever describes a board wants it simulated, even where a real one is registered.
+    let described = args.board.is_some() && std::env::var_os("FABRICL_SIM_BOARDS").is_none();
+    let device_type = args.device_type.and_then(|kind| kind.to_possible_value());
+    let settings = [
+        (
+            "FABRICL_SIM_BOARDS",
+            args.boards.or(described.then_some(1)).map(|count| count.to_string()),
+        ),
+        ("FABRICL_CHECK", args.check.then(|| "1".to_owned())),
+        ("FABRICL_SEED", args.seed.map(|seed| seed.to_string())),
+        ("FABRICL_TIME_LIMIT", args.time_limit.map(|seconds| seconds.to_string())),
+        ("FABRICL_DEVICE_TYPE", device_type.map(|kind| kind.get_name().to_owned())),
+    ];
+    command.envs(settings.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    Ok(command)
+}
+
+/// How the child ended, or `None` if it outlived `limit` and was killed.
+fn wait(child: &mut Child, limit: Option<Duration>) -> Result<Option<ExitStatus>> {
+    if let Some(limit) = limit {
+        let handle = pidfd_open(Pid::from_child(child), PidfdFlags::empty())?;
+        let limit = limit.try_into()?;
+        if rustix::io::retry_on_intr(|| {
+            poll(&mut [PollFd::new(&handle, PollFlags::IN)], Some(&limit))
+        })? == 0
+        {
+            child.kill()?;
+            child.wait()?;
+            return Ok(None);
+        }
+    }
+    Ok(Some(child.wait()?))
+}

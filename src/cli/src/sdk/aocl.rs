@@ -1,0 +1,74 @@
+//! `aocl`: flags for host programs, and the SDK's names for our board commands.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::{board, output};
+
+/// The loader comes first and serves the standard calls. Ours serves the `...IntelFPGA` ones.
+const LIBRARIES: &str = "-lOpenCL -lalteracl";
+
+/// Build host programs for fabricl and manage boards, with the commands of Intel's SDK utility
+#[derive(Parser)]
+#[command(name = "aocl", version)]
+pub enum Aocl {
+    /// Print the flags that compile a host program
+    #[command(visible_alias = "cflags")]
+    CompileConfig,
+    /// Print the flags that link a host program
+    #[command(visible_alias = "linkflags")]
+    LinkConfig,
+    /// Print only the folders of link-config
+    Ldflags,
+    /// Print only the libraries of link-config
+    Ldlibs,
+    /// Load an image on a board
+    Program {
+        /// The board, such as acl0
+        device: String,
+        /// The image
+        image: PathBuf,
+    },
+    /// Check the installation and every board
+    Diagnose {
+        /// Accepted for old scripts; all boards are checked
+        device: Vec<String>,
+    },
+    /// List the boards
+    ListDevices,
+    /// Print the version
+    Version,
+}
+
+pub fn aocl(words: Vec<OsString>) -> Result<ExitCode> {
+    // Scripts end each path at a space, so one follows the last.
+    let flags = |text: String| output::print(text + " \n");
+    let folders = || anyhow::Ok(format!("-L{}", super::library_folder(&super::root()?).display()));
+    match Aocl::parse_from(words) {
+        Aocl::CompileConfig => {
+            flags(format!("-I{}", super::root()?.join("host/include").display()))?
+        }
+        Aocl::LinkConfig => flags(format!("{} {LIBRARIES}", folders()?))?,
+        Aocl::Ldflags => flags(folders()?)?,
+        Aocl::Ldlibs => flags(LIBRARIES.to_owned())?,
+        Aocl::Program { device, image } => board::program(Some(&device), &image)?,
+        Aocl::Diagnose { .. } => {
+            let status = board::doctor(false)?;
+            output::print(if status == ExitCode::SUCCESS {
+                "DIAGNOSTIC_PASSED\n"
+            } else {
+                "DIAGNOSTIC_FAILED\n"
+            })?;
+            return Ok(status);
+        }
+        Aocl::ListDevices => board::devices(false)?,
+        Aocl::Version => {
+            output::print(format!("aocl {}.0.1 ({})\n", super::RELEASE, super::version_line()))?
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
