@@ -1,6 +1,7 @@
 //! The kernel compiler of the simulated board.
 
 mod builtins;
+mod check;
 mod error;
 mod llvm;
 

@@ -6,6 +6,9 @@ use super::convert::{Rounding, float_to_float};
 use super::types::{BOOL, HALF, INT, Kind, LONG, Type};
 use super::value::Val;
 
+const PRIVATE: u32 = 0;
+const LOCAL: u32 = 3;
+
 const LOCAL_FENCE: i128 = 1;
 const GLOBAL_FENCE: i128 = 2;
 
@@ -14,9 +17,7 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
     let (name, rounding) = Rounding::split(call.name);
     let name = name.trim_end_matches(|c: char| c.is_ascii_digit());
     let aligned = name.ends_with("a_half");
-    let is = |place, pointer| body.call(place, PURE, BOOL.scalar(), &[pointer]);
-    let local = |pointer| is("__fabricl_is_local", pointer);
-    let private = |pointer| is("__fabricl_is_private", pointer);
+    let space = |pointer| body.call("fabricl.address_space", PURE, INT.scalar(), &[pointer]);
     Some(match (name, call.args) {
         ("vload", &[index, base]) => element(base, call.returns, index, false).load(call.returns),
         ("vstore", &[data, index, base]) => element(base, data.ty, index, false).store(data),
@@ -43,7 +44,7 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
             let at = |base: Val<'b>, index| {
                 base.offset(
                     ty,
-                    if base.ty.kind == Kind::Pointer(3) { index } else { index * stride },
+                    if base.ty.kind == Kind::Pointer(LOCAL) { index } else { index * stride },
                 )
             };
             let copy = |index| at(to, index).store(at(from, index).load(ty));
@@ -56,14 +57,16 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
         }
         ("prefetch", [_, _]) => body.nothing(),
 
-        ("to_local", &[pointer]) => narrow(pointer, local(pointer), call.returns),
-        ("to_private", &[pointer]) => narrow(pointer, private(pointer), call.returns),
-        ("to_global", &[pointer]) => {
-            narrow(pointer, !(local(pointer) | private(pointer)), call.returns)
+        ("to_global" | "to_local" | "to_private", &[pointer]) => {
+            let Kind::Pointer(wanted) = call.returns.kind else { return None };
+            let named = pointer.cast("addrspacecast", call.returns);
+            body.literal(call.returns, "null").except(space(pointer).eq(i128::from(wanted)), named)
         }
         ("get_fence", &[pointer]) => {
-            let fence = body.integer(call.returns, GLOBAL_FENCE);
-            fence.except(local(pointer), LOCAL_FENCE).except(private(pointer), 0)
+            let (space, fence) = (space(pointer), body.integer(call.returns, GLOBAL_FENCE));
+            fence
+                .except(space.eq(i128::from(LOCAL)), LOCAL_FENCE)
+                .except(space.eq(i128::from(PRIVATE)), 0)
         }
         _ => return None,
     })
@@ -80,9 +83,4 @@ fn once_per_group<'b>(call: &Call<'b>, copy: impl FnOnce() -> Val<'b>) {
     let id =
         call.body.call("_Z19get_local_linear_idv", "memory(none) nounwind", LONG.scalar(), &[]);
     call.body.when(id.eq(0), copy);
-}
-
-/// A generic pointer as one to a named address space if it `belongs` there, or else null.
-fn narrow<'b>(pointer: Val<'b>, belongs: Val<'b>, ty: Type) -> Val<'b> {
-    pointer.body.literal(ty, "null").except(belongs, pointer.cast("addrspacecast", ty))
 }
