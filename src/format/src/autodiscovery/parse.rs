@@ -8,8 +8,8 @@ use nom::multi::length_count;
 use nom::{Finish, Parser};
 
 use super::tokens::{
-    Field, Parsed, Tokens, address, choice, count, count_up_to, decimal, flag, hexadecimal, list,
-    name, name_or, number, optional, raw, record, signed, token, uniform,
+    Field, Parsed, Tokens, address, choice, count, count_in_record, count_up_to, decimal, flag,
+    hexadecimal, list, name, name_or, number, optional, raw, record, signed, token, uniform,
 };
 use super::{
     Access, AddressSpace, AllocTypes, Arg, ArgCategory, ArgInfo, Channel, Design, DeviceGlobal,
@@ -109,7 +109,10 @@ fn memory(input: Tokens<'_>) -> Parsed<'_, Memory> {
         uniform(bank_count, "length of a bank record", |_| bank),
         optional(number("memory alloc_type").map(AllocTypes)),
         optional(name_or("-", "primary memory")),
-        optional(length_count(count("number of reachable memories"), name("reachable memory"))),
+        optional(length_count(
+            count_in_record("number of reachable memories"),
+            name("reachable memory"),
+        )),
         optional(name_or("-", "memory id")),
     )
         .parse(input)?;

@@ -176,6 +176,14 @@ pub(super) fn count<'a>(field: &'static str) -> impl Field<'a, usize> {
     count_up_to(usize::MAX, field)
 }
 
+/// A count of single tokens, cut to what is left of the innermost record.
+pub(super) fn count_in_record<'a>(field: &'static str) -> impl Field<'a, usize> {
+    move |input| {
+        let (rest, count) = number(field).parse(input)?;
+        Ok((rest, rest.record_end.saturating_sub(rest.taken).min(count as usize)))
+    }
+}
+
 /// A field that is present only while the innermost record has tokens left.
 pub(super) fn optional<'a, T>(mut field: impl Field<'a, T>) -> impl Field<'a, Option<T>> {
     move |input: Tokens<'a>| {
