@@ -1,0 +1,225 @@
+/* Costs that must not grow. Each figure compares the driver with itself. */
+#include "bench.h"
+
+#include <glob.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { FEW = 1000, MANY_QUEUED = 1000000, MANY_LIVE = 100000, COMMANDS = 10000000, CHUNK = 64 << 20 };
+
+static cl_kernel count, grind;
+static cl_mem total;
+
+static void open_kernels(void) {
+    open_device();
+    cl_program program = build_file("count", NULL);
+    count = new_kernel(program, "count");
+    grind = new_kernel(program, "grind");
+    total = new_buffer(sizeof(cl_uint));
+    cl_mem state = new_buffer(sizeof(cl_uint));
+    write_word(queue, total, 0);
+    write_word(queue, state, 0);
+    SET_ARG(count, 0, total);
+    SET_ARG(grind, 0, state);
+}
+
+/* ---- Time ---- */
+
+static size_t queued, launched;
+
+static void queue_then_run(void) {
+    cl_int error;
+    cl_event gate = clCreateUserEvent(context, &error);
+    CL(error);
+    CL(clEnqueueMarkerWithWaitList(queue, 1, &gate, NULL));
+    for (size_t i = 0; i < queued; i++) launch(queue, count);
+    CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    REQUIRE(read_word(queue, total) == (launched += queued));
+    CL(clReleaseEvent(gate));
+}
+
+static void long_queue(void) {
+    open_kernels();
+    queued = FEW;
+    double few = time_each(queue_then_run, 20) / FEW;
+    queued = MANY_QUEUED;
+    report("command with 1000000 queued over 1000", time_each(queue_then_run, 1) / MANY_QUEUED / few, "times");
+}
+
+static clDeviceMemAllocINTEL_fn usm_allocate;
+static clMemFreeINTEL_fn usm_free;
+static clGetMemAllocInfoINTEL_fn usm_info;
+static char *live[MANY_LIVE];
+static size_t live_count;
+
+static char *allocate_some(void) {
+    cl_int error;
+    char *pointer = usm_allocate(context, device, NULL, 64 + random() % 4096, 0, &error);
+    CL(error);
+    return pointer;
+}
+
+static void replace_one(void) {
+    char **slot = &live[random() % live_count];
+    CL(usm_free(context, *slot));
+    *slot = allocate_some();
+}
+
+static void look_one_up(void) {
+    char *pointer = live[random() % live_count], *base;
+    CL(usm_info(context, pointer + 8, CL_MEM_ALLOC_BASE_PTR_INTEL, sizeof base, &base, NULL));
+    REQUIRE(base == pointer);
+}
+
+static void many_allocations(void) {
+    open_device();
+    usm_allocate = EXT(clDeviceMemAllocINTEL);
+    usm_free = EXT(clMemFreeINTEL);
+    usm_info = EXT(clGetMemAllocInfoINTEL);
+    while (live_count < FEW) live[live_count++] = allocate_some();
+    double replace = time_each(replace_one, 20000), look_up = time_each(look_one_up, 20000);
+    while (live_count < MANY_LIVE) live[live_count++] = allocate_some();
+    report("allocation with 100000 live over 1000", time_each(replace_one, 20000) / replace, "times");
+    report("look-up with 100000 live over 1000", time_each(look_one_up, 20000) / look_up, "times");
+}
+
+/* ---- Memory and CPU, of this process and the processes that the driver started ---- */
+
+static double sum_over_family(pid_t process, double (*of)(pid_t)) {
+    char pattern[64];
+    glob_t lists;
+    double sum = of(process);
+    snprintf(pattern, sizeof pattern, "/proc/%d/task/*/children", process);
+    REQUIRE(glob(pattern, 0, NULL, &lists) == 0);
+    for (size_t i = 0; i < lists.gl_pathc; i++) {
+        FILE *list = fopen(lists.gl_pathv[i], "r");
+        if (!list) continue;
+        for (pid_t child; fscanf(list, "%d", &child) == 1;) sum += sum_over_family(child, of);
+        fclose(list);
+    }
+    globfree(&lists);
+    return sum;
+}
+
+/* A page that several processes map counts once. */
+static double mebibytes_of(pid_t process) {
+    char line[256];
+    double kibibytes = 0;
+    snprintf(line, sizeof line, "/proc/%d/smaps_rollup", process);
+    FILE *file = fopen(line, "r");
+    while (file && fgets(line, sizeof line, file) && sscanf(line, "Pss: %lf", &kibibytes) != 1) {}
+    if (file) fclose(file);
+    return kibibytes / 1024;
+}
+
+static double cpu_seconds_of(pid_t process) {
+    clockid_t clock;
+    struct timespec used;
+    REQUIRE(clock_getcpuclockid(process, &clock) == 0 && clock_gettime(clock, &used) == 0);
+    return used.tv_sec + used.tv_nsec * 1e-9;
+}
+
+static void run_commands(size_t commands) {
+    const size_t one = 1;
+    for (size_t i = 1; i <= commands; i++) {
+        cl_event event;
+        CL(clEnqueueNDRangeKernel(queue, count, 1, NULL, &one, &one, 0, NULL, &event));
+        CL(clReleaseEvent(event));
+        if (i % FEW == 0) REQUIRE(read_word(queue, total) == (launched += FEW));
+    }
+}
+
+static void flat_memory(void) {
+    open_kernels();
+    run_commands(100 * FEW);
+    double before = sum_over_family(getpid(), mebibytes_of);
+    run_commands(COMMANDS);
+    report("memory gained over 10000000 commands", sum_over_family(getpid(), mebibytes_of) - before, "MiB");
+}
+
+static void large_buffer(void) {
+    const size_t size = 1 << 30;
+    open_kernels();
+    launch(queue, count);
+    CL(clFinish(queue));
+    char *chunk = memset(malloc(CHUNK), 1, CHUNK);
+    double before = sum_over_family(getpid(), mebibytes_of);
+    cl_mem buffer = new_buffer(size);
+    for (size_t at = 0; at < size; at += CHUNK)
+        CL(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, at, CHUNK, chunk, 0, NULL, NULL));
+    SET_ARG(count, 0, buffer);
+    launch(queue, count);
+    REQUIRE(read_word(queue, buffer) == 0x01010102);
+    report("memory for a 1 GiB buffer", (sum_over_family(getpid(), mebibytes_of) - before) / 1024, "GiB");
+}
+
+static void idle(void) {
+    open_kernels();
+    run_commands(FEW);
+    usleep(200000);
+    double before = sum_over_family(getpid(), cpu_seconds_of);
+    sleep(1);
+    report("CPU of an idle context", (sum_over_family(getpid(), cpu_seconds_of) - before) * 100, "%");
+}
+
+/* ---- Beside a long kernel ---- */
+
+static cl_event start_long_kernel(void) {
+    const cl_uint steps = 500000000;
+    const size_t one = 1;
+    cl_event event;
+    SET_ARG(grind, 1, steps);
+    CL(clEnqueueNDRangeKernel(queue, grind, 1, NULL, &one, &one, 0, NULL, &event));
+    CL(clFlush(queue));
+    return event;
+}
+
+static void waiting(void) {
+    open_kernels();
+    start_long_kernel();
+    double start = now(), before = cpu_seconds_of(getpid());
+    CL(clFinish(queue));
+    report("CPU of a host that waits", (cpu_seconds_of(getpid()) - before) / (now() - start) * 100, "%");
+}
+
+static cl_command_queue side_queue;
+static cl_mem side_buffer;
+
+static void transfer(void) {
+    static char block[1 << 20];
+    CL(clEnqueueWriteBuffer(side_queue, side_buffer, CL_TRUE, 0, sizeof block, block, 0, NULL, NULL));
+}
+
+static void *finish(void *unused) {
+    CL(clFinish(queue));
+    return unused;
+}
+
+static void overlap(void) {
+    pthread_t finisher;
+    cl_int status;
+    open_kernels();
+    side_queue = new_queue();
+    side_buffer = new_buffer(1 << 20);
+    double alone = time_each(transfer, 100);
+    cl_event kernel = start_long_kernel();
+    REQUIRE(pthread_create(&finisher, NULL, finish, NULL) == 0);
+    double beside = time_each(transfer, 100);
+    CL(clGetEventInfo(kernel, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    REQUIRE(status != CL_COMPLETE);
+    pthread_join(finisher, NULL);
+    report("transfer beside a kernel and a clFinish over alone", beside / alone, "times");
+}
+
+int main(int argc, char **argv) {
+    static const struct measurement list[] = {
+        {"long queue", long_queue}, {"many allocations", many_allocations},
+        {"flat memory", flat_memory}, {"large buffer", large_buffer},
+        {"idle", idle}, {"waiting", waiting}, {"overlap", overlap},
+    };
+    return measure_all(list, COUNT_OF(list), argc, argv);
+}
