@@ -11,7 +11,12 @@ TEST_PACKAGES := binutils clinfo gdb pkg-config python3-pyopencl valgrind
 CFLAGS ?= -O1 -g
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Iinclude $(CFLAGS)
 
-.PHONY: all help packages test-packages test suite lint headers clean
+# These reach the scripts through the environment, so that any path stays one word.
+export PREFIX ?= /usr/local
+export DESTDIR ?=
+export ICD_DIR ?= /etc/OpenCL/vendors
+
+.PHONY: all help packages test-packages demo test lint headers clean install uninstall deb suite piglit sycl bench peers fuzz
 
 all: ## Build the driver, the simulated board and the tools
 	$(CARGO) build --profile $(PROFILE) --workspace
@@ -25,6 +30,14 @@ packages: ## Install the Debian packages that the build needs
 
 test-packages:
 	@scripts/install-packages $(BUILD_PACKAGES) $(TEST_PACKAGES)
+
+demo: packages ## Install what is missing, build, and run examples/c/demo.c through the ICD loader
+	@$(MAKE) --no-print-directory all $(OUT)/c/demo
+	@OCL_ICD_VENDORS="$$PWD/$(OUT)/libfabricl.so" FABRICL_SIM_BOARDS=1 $(OUT)/c/demo
+
+$(OUT)/c/demo: examples/c/demo.c $(wildcard include/CL/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(C_FLAGS) $< -o $@ -lOpenCL
 
 test: test-packages ## Install what is missing, build, and run every test
 	@$(MAKE) --no-print-directory all
@@ -41,6 +54,17 @@ headers: ## Generate include/ from the Rust declarations
 clean: ## Remove everything that was built
 	rm -rf target
 
+# Installing
+
+install: all ## Install under PREFIX (/usr/local) and register the driver. DESTDIR stages it
+	@scripts/install add $(OUT)
+
+uninstall: ## Remove what `make install` put under PREFIX
+	@scripts/install remove
+
+deb: all ## Build the runtime and simulator packages into target/deb/
+	@scripts/make-debs $(OUT) target/deb
+
 # The C suite
 
 SUITE_OBJECTS := $(patsubst %.c,$(OUT)/c/%.o,$(wildcard test/*.c test/suite/*.c))
@@ -56,3 +80,22 @@ suite: all $(OUT)/c/suite ## Run the C suite. T=WORD selects tests, BOARDS=FILES
 	$(OUT)/c/suite $(if $(V),-v) $(addprefix -b ,$(BOARDS)) $(T)
 
 -include $(SUITE_OBJECTS:.o=.d)
+
+# Benchmarks
+
+PEERS ?= target/peers
+RUNS ?= 5
+BENCHMARKS ?= overhead channels growth kernels
+
+$(OUT)/c/bench/%: test/bench/%.c test/bench/bench.c test/bench/bench.h
+	@mkdir -p $(@D)
+	@$(CC) $(C_FLAGS) -O2 -DBENCH_DIR='"$(CURDIR)/test/bench"' $(filter %.c,$^) -o $@ -pthread -lOpenCL -lm
+
+bench: all $(BENCHMARKS:%=$(OUT)/c/bench/%) ## Measure beside the peers. BENCHMARKS, T and RUNS narrow it
+	@test/bench/run $(OUT) '$(PEERS)' $(RUNS) '$(T)' $(BENCHMARKS)
+
+peers: ## Install PoCL (needs micromamba) and Intel's two runtimes (needs pip) into target/peers/
+	python3 -m pip install --quiet --no-deps --ignore-installed --prefix '$(PEERS)/intel' 'tbb==2022.*' tcmlib \
+		$(addsuffix ==2025.0.5,intel-opencl-fpga-emu-rt intel-opencl-rt intel-cmplr-lib-rt)
+	micromamba create --quiet --yes --prefix '$(abspath $(PEERS))/pocl' -c conda-forge pocl-cpu=7.1 pocl-core
+	rm -f '$(PEERS)'/*/lib/libOpenCL.so*
