@@ -273,3 +273,5 @@ pub const CL_DEVICE_MEMORY_USED_FABRICL: cl_device_info = 0x10F02;
 pub const CL_DEVICE_BOARD_LIBRARY_FABRICL: cl_device_info = 0x10F03;
 /// Device query: why the device is not available, or the empty string.
 pub const CL_DEVICE_PROBLEM_FABRICL: cl_device_info = 0x10F04;
+/// Context property: the command line of the compiler.
+pub const CL_CONTEXT_COMPILE_COMMAND_INTELFPGA: cl_context_properties = 0x10001;

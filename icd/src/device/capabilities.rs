@@ -1,0 +1,55 @@
+//! The lists of what a device offers. Those of the kernel language are the compiler's own.
+
+use fabricl_format::language::{self, Capability};
+
+use crate::prelude::*;
+
+/// A name, with its major, minor and patch version.
+pub(crate) type Named = (&'static str, [u32; 3]);
+
+pub(crate) const VERSION: &str = concat!("OpenCL 3.0 fabricl ", env!("CARGO_PKG_VERSION"));
+pub(crate) const PROFILE: &str = "FULL_PROFILE";
+
+/// The extensions of the API, which every device has.
+pub(crate) const ALWAYS: &[Named] = &[
+    ("cl_khr_icd", [1, 0, 0]),
+    ("cl_khr_create_command_queue", [1, 0, 0]),
+    ("cl_khr_extended_versioning", [1, 0, 0]),
+    ("cl_ext_buffer_device_address", [1, 0, 2]),
+    ("cl_intel_create_buffer_with_properties", [1, 0, 0]),
+    ("cl_intel_global_variable_access", [0, 9, 0]),
+    ("cl_intel_mem_alloc_buffer_location", [1, 0, 0]),
+    ("cl_intel_mem_channel_property", [1, 0, 0]),
+    ("cl_intel_program_scope_host_pipe", [1, 0, 0]),
+    ("cl_intel_unified_shared_memory", [1, 0, 0]),
+];
+
+/// The versions of SPIR-V that the compiler takes.
+const SPIRV: &[Named] = &[("SPIR-V", [1, 0, 0]), ("SPIR-V", [1, 1, 0]), ("SPIR-V", [1, 2, 0])];
+
+fn named(list: &'static [Capability]) -> impl Iterator<Item = Named> {
+    list.iter().map(|capability| (capability.name, capability.version))
+}
+
+/// A device without a compiler still names the language's extensions, since its images may use them.
+pub(super) fn extensions(device: &Device) -> impl Iterator<Item = Named> {
+    let il = device.has_compiler().then_some(("cl_khr_il_program", [1, 0, 0]));
+    ALWAYS.iter().copied().chain(il).chain(named(language::EXTENSIONS))
+}
+
+pub(super) fn features() -> impl Iterator<Item = Named> {
+    named(language::FEATURES)
+}
+
+pub(super) fn language_versions() -> impl Iterator<Item = Named> {
+    language::VERSIONS.iter().map(|&[major, minor]| ("OpenCL C", [major, minor, 0]))
+}
+
+pub(super) fn intermediate_languages(device: &Device) -> impl Iterator<Item = Named> {
+    if device.has_compiler() { SPIRV } else { &[] }.iter().copied()
+}
+
+/// The names, with spaces between them.
+pub(crate) fn names(list: impl Iterator<Item = Named>) -> String {
+    list.map(|(name, _)| name).collect::<Vec<_>>().join(" ")
+}

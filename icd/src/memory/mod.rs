@@ -1,0 +1,3 @@
+//! Entry points.
+
+entry_points! {}

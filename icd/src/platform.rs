@@ -1,0 +1,133 @@
+//! The platform's entry points, and those that the ICD loader starts from.
+
+use std::sync::Once;
+
+use fabricl_ext::CL_PLATFORM_PROBLEMS_FABRICL;
+use fabricl_runtime::{Platform, clock, settings};
+
+use crate::device::capabilities::{self, PROFILE, VERSION};
+use crate::info::version;
+use crate::prelude::*;
+
+entry_points! {
+    core {
+        clGetPlatformIDs => get_platform_ids,
+        clGetPlatformInfo => get_platform_info,
+        clGetExtensionFunctionAddress => get_extension_function_address,
+        clGetExtensionFunctionAddressForPlatform => get_extension_function_address_for_platform,
+    }
+    extensions {
+        clIcdGetPlatformIDsKHR => get_platform_ids,
+    }
+}
+
+/// The platform. The first call also keeps panics off the application's standard error.
+pub(crate) fn platform() -> &'static Arc<Platform> {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}"))));
+    Platform::get()
+}
+
+/// The platform behind a handle. Null means ours, as it does to other drivers.
+///
+/// # Safety
+///
+/// As for [`Call::object`].
+pub(crate) unsafe fn platform_or_default(
+    call: &Call,
+    handle: cl_platform_id,
+) -> Result<&'static Arc<Platform>> {
+    if !handle.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe { call.object::<Platform>(handle) }?;
+    }
+    Ok(platform())
+}
+
+/// Checks the arguments of a call that lists handles.
+pub(crate) fn check_listing(
+    capacity: cl_uint,
+    list: *mut *mut c_void,
+    count: *mut cl_uint,
+) -> Result<()> {
+    ensure!(capacity > 0 || list.is_null(), CL_INVALID_VALUE, "the list has room for no entry");
+    ensure!(
+        !list.is_null() || !count.is_null(),
+        CL_INVALID_VALUE,
+        "both the list and the count are NULL"
+    );
+    Ok(())
+}
+
+unsafe extern "C" fn get_platform_ids(
+    capacity: cl_uint,
+    list: *mut cl_platform_id,
+    count: *mut cl_uint,
+) -> cl_int {
+    guard("clGetPlatformIDs", |_| {
+        check_listing(capacity, list, count)?;
+        // SAFETY: the application passes null or room for the results.
+        unsafe { raw::store_handles(&[handle::of(platform())], capacity, list, count) };
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn get_platform_info(
+    platform: cl_platform_id,
+    name: cl_platform_info,
+    size: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
+    guard("clGetPlatformInfo", |call| {
+        // SAFETY: the application passes null or a live handle, and null or room for the results.
+        let (platform, out) =
+            unsafe { (platform_or_default(call, platform)?, Info::new(size, value, size_ret)) };
+        match name {
+            CL_PLATFORM_PROFILE => out.text(PROFILE),
+            CL_PLATFORM_VERSION => out.text(VERSION),
+            CL_PLATFORM_NUMERIC_VERSION => out.value(version([3, 0, 0])),
+            CL_PLATFORM_NAME => out.text(&settings().platform_name),
+            CL_PLATFORM_VENDOR => out.text("The fabricl project"),
+            CL_PLATFORM_EXTENSIONS => {
+                out.text(&capabilities::names(capabilities::ALWAYS.iter().copied()))
+            }
+            CL_PLATFORM_EXTENSIONS_WITH_VERSION => {
+                out.versions(capabilities::ALWAYS.iter().copied())
+            }
+            CL_PLATFORM_HOST_TIMER_RESOLUTION => out.value(clock::resolution()),
+            CL_PLATFORM_ICD_SUFFIX_KHR => out.text("IntelFPGA"),
+            CL_PLATFORM_PROBLEMS_FABRICL => {
+                out.text(&platform.problems().collect::<Vec<_>>().join("\n"))
+            }
+            _ => Err(unknown_query(name)),
+        }
+    })
+}
+
+unsafe extern "C" fn get_extension_function_address(name: *const c_char) -> *mut c_void {
+    // SAFETY: the application passes null or a string.
+    unsafe { get_extension_function_address_for_platform(handle::of(platform()), name) }
+}
+
+unsafe extern "C" fn get_extension_function_address_for_platform(
+    platform: cl_platform_id,
+    name: *const c_char,
+) -> *mut c_void {
+    // SAFETY: the application passes null or a live handle, and null or a string.
+    unsafe {
+        guard_create("clGetExtensionFunctionAddressForPlatform", std::ptr::null_mut(), |call| {
+            call.object::<Platform>(platform)?;
+            let name = raw::c_text(name, "the function's name")?.to_bytes();
+            Ok(match name {
+                // Loaders ask for this one by name too.
+                b"clGetPlatformInfo" => get_platform_info as *mut c_void,
+                // Intel's SDK began as Altera's, and its functions had that suffix.
+                _ if let Some(stem) = name.strip_suffix(b"Altera") => {
+                    crate::find_extension(&[stem, b"IntelFPGA"].concat()).unwrap_or_default()
+                }
+                _ => crate::find_extension(name).unwrap_or_default(),
+            })
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! Contexts: a set of open devices, and the place where errors are reported.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use crate::memory::ContextMemory;
+use crate::program::ContextPrograms;
+use crate::scheduler::Scheduler;
+use crate::settings::intel_variable;
+use crate::{
+    Device, Error, Event, Header, Kind, OpenDevice, Result, bail, ensure, error, impl_object,
+    settings,
+};
+
+/// Where programs come from: the Intel SDK's `CL_CONTEXT_COMPILER_MODE_INTELFPGA`.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum CompilerMode {
+    /// Mode 0: images, and source if the board has a compiler.
+    #[default]
+    Offline,
+    /// Mode 1: source builds fill the library, and the board is never programmed.
+    CreateLibrary,
+    /// Mode 2: source builds take their images from the library.
+    UseLibrary,
+    /// Mode 3: every program is the design that is on the board.
+    Preloaded,
+}
+
+impl TryFrom<isize> for CompilerMode {
+    type Error = Error;
+
+    fn try_from(mode: isize) -> Result<Self> {
+        match mode {
+            0 => Ok(Self::Offline),
+            1 => Ok(Self::CreateLibrary),
+            2 => Ok(Self::UseLibrary),
+            3 => Ok(Self::Preloaded),
+            _ => bail!(CL_INVALID_VALUE, "the compiler mode is {mode}, but must be 0, 1, 2 or 3"),
+        }
+    }
+}
+
+type Listener = Box<dyn Fn(&str) + Send + Sync>;
+
+/// What a context is made with, apart from its devices.
+#[derive(Default)]
+pub struct ContextOptions {
+    /// Where programs come from.
+    pub mode: CompilerMode,
+    /// The folder of the library that modes 1 and 2 use.
+    pub library_root: PathBuf,
+    /// The compiler's command line, where the application gives one.
+    pub compile_command: Option<String>,
+    /// The property list that it was made from, which is only kept to be given back.
+    pub property_list: Vec<cl_context_properties>,
+    /// Is told each error and warning.
+    pub listener: Option<Listener>,
+}
+
+impl ContextOptions {
+    /// The defaults, as the Intel SDK's environment variables set them.
+    pub fn from_environment() -> Result<Self> {
+        let mode = match intel_variable("CL_CONTEXT_COMPILER_MODE") {
+            Some(text) => text
+                .parse::<isize>()
+                .ok()
+                .and_then(|mode| mode.try_into().ok())
+                .ok_or_else(|| {
+                    error!(
+                        CL_INVALID_VALUE,
+                        "CL_CONTEXT_COMPILER_MODE_INTELFPGA is \"{text}\", but must be 0, 1, 2 or 3"
+                    )
+                })?,
+            None => CompilerMode::default(),
+        };
+        let library_root = intel_variable("CL_CONTEXT_PROGRAM_EXE_LIBRARY_ROOT");
+        Ok(Self {
+            mode,
+            library_root: library_root.as_deref().unwrap_or("aocl_program_library").into(),
+            compile_command: intel_variable("CL_CONTEXT_COMPILE_COMMAND"),
+            ..Self::default()
+        })
+    }
+}
+
+/// A context. Its fields are dropped in the order written, so its devices close last.
+pub struct Context {
+    header: Header,
+    options: ContextOptions,
+    destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
+    scheduler: Scheduler,
+    programs: ContextPrograms,
+    memory: ContextMemory,
+    devices: Members,
+}
+
+impl_object!(Context, Kind::Context, |this| Some(this));
+
+/// Devices that have counted the context among their users.
+struct Members(Vec<Arc<OpenDevice>>);
+
+impl Drop for Members {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|device| device.leave());
+    }
+}
+
+impl Context {
+    /// Opens the devices. One that is listed twice counts once.
+    pub fn new(devices: &[Arc<Device>], options: ContextOptions) -> Result<Arc<Self>> {
+        ensure!(!devices.is_empty(), CL_INVALID_VALUE, "the list of devices is empty");
+        let settings = settings();
+        ensure!(settings.mistakes.is_empty(), CL_INVALID_VALUE, "{}", settings.mistakes.join("; "));
+        let mut members = Members(Vec::new());
+        for device in devices {
+            if members.0.iter().all(|member| member.index() != device.index()) {
+                let open = device.open()?;
+                open.join(options.mode == CompilerMode::Preloaded)?;
+                members.0.push(open);
+            }
+        }
+        Ok(Arc::new(Self {
+            header: Header::default(),
+            options,
+            destructors: Mutex::default(),
+            scheduler: Scheduler::new(members.0.len(), settings.seed),
+            programs: ContextPrograms::default(),
+            memory: ContextMemory::default(),
+            devices: members,
+        }))
+    }
+
+    /// Its devices.
+    #[inline]
+    pub fn devices(&self) -> &[Arc<OpenDevice>] {
+        &self.devices.0
+    }
+
+    /// Where a device is in that list.
+    pub fn position(&self, device: &Device) -> Result<usize> {
+        let position = self.devices().iter().position(|member| member.index() == device.index());
+        position.ok_or_else(|| {
+            error!(CL_INVALID_DEVICE, "the device \"{}\" is not in the context", device.name())
+        })
+    }
+
+    /// What it was made with.
+    pub fn options(&self) -> &ContextOptions {
+        &self.options
+    }
+
+    /// Its USM and SVM allocations.
+    pub fn memory(&self) -> &ContextMemory {
+        &self.memory
+    }
+
+    /// What its programs share.
+    pub fn programs(&self) -> &ContextPrograms {
+        &self.programs
+    }
+
+    pub(crate) fn scheduler(&self) -> &Scheduler {
+        &self.scheduler
+    }
+
+    #[inline]
+    pub(crate) fn check_events(&self, events: &[Arc<Event>]) -> Result<()> {
+        match events.iter().position(|event| !std::ptr::eq(&**event.context(), self)) {
+            Some(index) => {
+                bail!(CL_INVALID_CONTEXT, "event {index} of the list belongs to another context")
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Waits for every command that has been enqueued so far.
+    pub fn finish_queues(&self) {
+        self.scheduler.drain();
+    }
+
+    /// Sends an error to the log and to the application's callback. No lock may be held.
+    #[cold]
+    pub fn report(&self, error: &Error) {
+        tracing::error!(code = error.code(), "{error}");
+        self.tell(error.message());
+    }
+
+    /// Sends a warning to the log and to the application's callback. No lock may be held.
+    #[cold]
+    pub fn notify(&self, warning: &str) {
+        tracing::warn!("{warning}");
+        self.tell(warning);
+    }
+
+    pub(crate) fn tell(&self, message: &str) {
+        if let Some(listener) = &self.options.listener {
+            listener(message);
+        }
+    }
+
+    /// Has `destructor` called when the context is about to be freed, before those that were added earlier.
+    pub fn on_destruction(&self, destructor: impl FnOnce() + Send + 'static) {
+        self.destructors.lock().push(Box::new(destructor));
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.destructors.get_mut().drain(..).rev().for_each(|destructor| destructor());
+    }
+}

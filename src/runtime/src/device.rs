@@ -1,0 +1,194 @@
+//! A board as the platform lists it. Asking about one neither resets it nor keeps it open.
+
+use std::ffi::{CStr, c_void};
+use std::path::Path;
+use std::ptr::NonNull;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use fabricl_format::autodiscovery::Design;
+use fabricl_hal::{Info, Slot};
+use fabricl_os::fork::Origin;
+use opencl_sys::*;
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use crate::settings::intel_variable;
+use crate::{Header, Kind, OpenDevice, Result, bail, ensure, error, impl_object, memory};
+
+/// In a forked child, a lock that is held for this long was held by a thread that the child does not have.
+const FORKED_LOCK_LIMIT: Duration = Duration::from_secs(2);
+
+type ExceptionFn = dyn Fn(u64, &[u8]) + Send + Sync;
+
+/// One board.
+pub struct Device {
+    header: Header,
+    index: usize,
+    slot: Slot,
+    usage: Mutex<Usage>,
+    closed: Condvar,
+    /// The kinds of exception that the application wants to hear of, and how.
+    exception_handler: Mutex<Option<(u64, Arc<ExceptionFn>)>>,
+}
+
+impl_object!(Device, Kind::Device, |_| None);
+
+#[derive(Default)]
+struct Usage {
+    open: Weak<OpenDevice>,
+    /// The process that has the board open. It stays set while the board is closing.
+    opener: Option<Origin>,
+}
+
+impl Device {
+    pub(crate) fn new(index: usize, slot: Slot) -> Arc<Self> {
+        Arc::new(Self {
+            header: Header::default(),
+            index,
+            slot,
+            usage: Mutex::default(),
+            closed: Condvar::new(),
+            exception_handler: Mutex::default(),
+        })
+    }
+
+    /// Its place in the platform's list, which device pointers carry in their tag bits.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// The kind of board and the library's name for this one, as Intel's runtime joins them.
+    pub fn name(&self) -> String {
+        match self.facts() {
+            Ok(facts) => format!("{} : {}", facts.design.board, facts.name),
+            Err(_) => format!("{} (not available)", self.slot.name()),
+        }
+    }
+
+    /// Who made it, according to its library.
+    pub fn vendor(&self) -> &str {
+        self.slot.vendor()
+    }
+
+    /// What its ROM and its library say. It fails if the board cannot be reached.
+    pub fn facts(&self) -> Result<Arc<Info>> {
+        self.slot.probe().map_err(|error| error!(CL_DEVICE_NOT_AVAILABLE, "{error}"))
+    }
+
+    /// The size of the largest buffer, or 0 if the board cannot be reached.
+    pub fn max_allocation(&self) -> u64 {
+        self.facts().map_or(0, |facts| memory::Limits::of(&facts.design).max_alloc_size)
+    }
+
+    /// The program that compiles source for it.
+    pub fn compiler(&self) -> Option<&Path> {
+        self.slot.compiler()
+    }
+
+    /// Whether it takes source, and not only images.
+    pub fn has_compiler(&self) -> bool {
+        self.compiler().is_some()
+    }
+
+    /// The file of its board library.
+    pub fn library_path(&self) -> &Path {
+        self.slot.library_path()
+    }
+
+    /// A symbol of its board library.
+    pub fn library_symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
+        self.slot.symbol(name)
+    }
+
+    /// Its temperature in degrees Celsius.
+    pub fn temperature(&self) -> Result<f32> {
+        Ok(self.slot.temperature()?)
+    }
+
+    /// The design that is on the board now.
+    pub fn design(&self) -> Result<Arc<Design>> {
+        match self.if_open() {
+            Some(open) => Ok(open.board().design()),
+            None => Ok(Arc::clone(&self.facts()?.design)),
+        }
+    }
+
+    /// For each of its memories, the bytes that this process has allocated.
+    pub fn memory_use(&self) -> Result<Vec<u64>> {
+        match self.if_open() {
+            Some(open) => Ok(open.memory().usage()),
+            None => Ok(vec![0; self.facts()?.design.memories.len()]),
+        }
+    }
+
+    /// Sets the kernel clock, opening the board for the purpose if no context has.
+    pub fn configure_pll(self: &Arc<Self>, settings: &str) -> Result<()> {
+        self.open()?
+            .board()
+            .configure_pll(settings)
+            .map_err(|error| error!(CL_INVALID_OPERATION, "{error}"))
+    }
+
+    /// Has `handler` told of the kind and details of each exception in `mask`, in place of any earlier handler.
+    pub fn on_exception(&self, mask: u64, handler: impl Fn(u64, &[u8]) + Send + Sync + 'static) {
+        *self.exception_handler.lock() = Some((mask, Arc::new(handler)));
+    }
+
+    pub(crate) fn raise(&self, kind: u64, details: &[u8]) {
+        tracing::warn!("{} raised an exception of kind {kind:#x}", self.slot.name());
+        let handler = self.exception_handler.lock().clone();
+        if let Some((mask, handler)) = handler.filter(|(mask, _)| mask & kind != 0) {
+            handler(mask & kind, details);
+        }
+    }
+
+    fn usage(&self) -> Result<MutexGuard<'_, Usage>> {
+        if !self.header.is_inherited() {
+            return Ok(self.usage.lock());
+        }
+        match self.usage.try_lock_for(FORKED_LOCK_LIMIT) {
+            Some(usage) => Ok(usage),
+            None => bail!(
+                CL_DEVICE_NOT_AVAILABLE,
+                "the process forked while {} was being opened",
+                self.slot.name()
+            ),
+        }
+    }
+
+    fn if_open(&self) -> Option<Arc<OpenDevice>> {
+        let usage = self.usage().ok()?;
+        usage.opener.filter(|opener| !opener.is_forked()).and_then(|_| usage.open.upgrade())
+    }
+
+    /// Opens the board, or shares it if it is open.
+    pub(crate) fn open(self: &Arc<Self>) -> Result<Arc<OpenDevice>> {
+        let mut usage = self.usage()?;
+        while let Some(opener) = usage.opener {
+            if opener.is_forked() {
+                ensure!(
+                    intel_variable("CL_CONTEXT_ALLOW_MULTIPROCESSING").is_some(),
+                    CL_DEVICE_NOT_AVAILABLE,
+                    "the process forked while it had {} open; fork before the first context, or exec",
+                    self.slot.name()
+                );
+                break;
+            }
+            match usage.open.upgrade() {
+                Some(open) => return Ok(open),
+                None => self.closed.wait(&mut usage),
+            }
+        }
+        let open = OpenDevice::new(self, &self.slot)?;
+        *usage = Usage { open: Arc::downgrade(&open), opener: Some(Origin::here()) };
+        drop(usage);
+        open.start_service()?;
+        Ok(open)
+    }
+
+    /// Called when the board has closed, so that it may be opened again.
+    pub(crate) fn note_closed(&self) {
+        *self.usage.lock() = Usage::default();
+        self.closed.notify_all();
+    }
+}

@@ -1,0 +1,97 @@
+//! What the driver says beyond its error codes: the log, the trace and findings.
+//!
+//! Unless one of them is asked for, no `tracing` subscriber exists, and each call site costs one load.
+
+mod chrome;
+mod summary;
+pub mod trace;
+
+use std::collections::BTreeMap;
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::sync::OnceLock;
+
+use fabricl_os::fork::Origin;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::layer::{Layer, SubscriberExt};
+
+use crate::settings::variable;
+use crate::{Context, LiveObject, live_objects, settings, track_live_objects};
+
+/// The process in which the driver started.
+static STARTED: OnceLock<Origin> = OnceLock::new();
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn say(text: &str) {
+    let _ = io::stderr().write_all(format!("fabricl: {text}\n").as_bytes());
+}
+
+/// Starts what the environment asks for. To be called once.
+pub(crate) fn start() {
+    STARTED.get_or_init(Origin::here);
+    if settings().check {
+        track_live_objects();
+    }
+    let log = variable("FABRICL_LOG").map(|text| {
+        let level = text.parse().unwrap_or_else(|_| {
+            say(&format!("FABRICL_LOG is \"{text}\", but must be off, error, warn, info, debug or trace; using warn"));
+            LevelFilter::WARN
+        });
+        let filter = filter_fn(move |site| site.level() <= &level).with_max_level_hint(level);
+        tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false).with_filter(filter)
+    });
+    let trace = variable("FABRICL_TRACE").and_then(|path| {
+        trace::start(&path)
+            .inspect_err(|error| say(&format!("cannot write the trace {path}: {error}")))
+            .ok()
+    });
+    if log.is_some() || trace.is_some() {
+        // It is global only to this library, which has its own copy of `tracing`.
+        let _ = tracing::subscriber::set_global_default(
+            tracing_subscriber::registry().with(log).with(trace),
+        );
+    }
+    settings().mistakes.iter().for_each(|mistake| tracing::warn!("{mistake}"));
+}
+
+/// Reports a mistake of the application's that a check has found: on standard error, as one line in the file that
+/// `FABRICL_FINDINGS` names, and to the context's callback.
+pub fn finding(context: Option<&Context>, text: &str) {
+    say(text);
+    if let Some(path) = &settings().findings {
+        let line = format!("{}\n", text.replace('\n', " "));
+        let file = OpenOptions::new().create(true).append(true).open(path);
+        if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
+            say(&format!("cannot add the finding to {}: {error}", path.display()));
+        }
+    }
+    if let Some(context) = context {
+        context.tell(text);
+    }
+}
+
+/// Reports leaks and completes the trace. It frees nothing and stops nothing, since other threads may still run.
+pub fn at_exit() {
+    if STARTED.get().is_none_or(|origin| origin.is_forked()) {
+        return;
+    }
+    if settings().check
+        && let Some(report) = describe_leaks(&live_objects())
+    {
+        finding(None, &report);
+    }
+    if let Some(summary) = trace::finish() {
+        say(&summary);
+    }
+}
+
+fn describe_leaks(objects: &[LiveObject]) -> Option<String> {
+    let mut counts = BTreeMap::new();
+    for object in objects {
+        *counts.entry(object.kind).or_insert(0) += 1;
+    }
+    let list: Vec<_> =
+        counts.iter().map(|(kind, count)| format!("{count} {}", kind.name())).collect();
+    (!list.is_empty()).then(|| format!("objects leaked at exit: {}", list.join(", ")))
+}

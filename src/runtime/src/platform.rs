@@ -1,0 +1,91 @@
+//! The platform: the list of boards, made once.
+
+use std::ffi::OsStr;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use opencl_sys::*;
+
+use crate::{Device, Header, Kind, Result, diagnostics, ensure, impl_object, settings};
+
+/// The one platform.
+pub struct Platform {
+    header: Header,
+    /// Found when first asked for, so that a program that wants another driver loads no board library.
+    boards: OnceLock<Boards>,
+}
+
+impl_object!(Platform, Kind::Platform, |_| None);
+
+struct Boards {
+    devices: Vec<Arc<Device>>,
+    /// Why some registered boards are missing.
+    problems: Vec<String>,
+}
+
+impl Platform {
+    /// The platform. The first call starts the log and the trace.
+    pub fn get() -> &'static Arc<Self> {
+        static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
+            diagnostics::start();
+            Arc::new(Platform { header: Header::default(), boards: OnceLock::new() })
+        });
+        &PLATFORM
+    }
+
+    /// Names a board library to use in place of the registered ones.
+    pub fn add_board_library(&self, library: &OsStr) -> Result<()> {
+        ensure!(
+            self.boards.get().is_none(),
+            CL_INVALID_OPERATION,
+            "the board library {} comes too late: the devices have been listed",
+            library.display()
+        );
+        fabricl_hal::add_board_library(library);
+        Ok(())
+    }
+
+    fn boards(&self) -> &Boards {
+        self.boards.get_or_init(|| {
+            let found = fabricl_hal::discover();
+            let problems: Vec<_> = found.problems.iter().map(ToString::to_string).collect();
+            problems.iter().for_each(|problem| tracing::warn!("{problem}"));
+            let devices = found
+                .boards
+                .into_iter()
+                .enumerate()
+                .map(|(index, slot)| Device::new(index, slot))
+                .collect();
+            Boards { devices, problems }
+        })
+    }
+
+    /// All devices, in a stable order.
+    pub fn devices(&self) -> &[Arc<Device>] {
+        &self.boards().devices
+    }
+
+    /// A sentence for each board library that could not be used, and each setting that made no sense.
+    pub fn problems(&self) -> impl Iterator<Item = &str> {
+        self.boards().problems.iter().chain(&settings().mistakes).map(String::as_str)
+    }
+
+    /// The devices of these types, of which there is at least one. The default device is the first.
+    pub fn devices_of_type(&self, types: cl_device_type) -> Result<&[Arc<Device>]> {
+        const KNOWN: cl_device_type = CL_DEVICE_TYPE_DEFAULT
+            | CL_DEVICE_TYPE_CPU
+            | CL_DEVICE_TYPE_GPU
+            | CL_DEVICE_TYPE_ACCELERATOR
+            | CL_DEVICE_TYPE_CUSTOM;
+        ensure!(types & KNOWN != 0, CL_INVALID_DEVICE_TYPE, "{types:#x} is not a device type");
+        let wanted = match types {
+            _ if types & settings().device_type != 0 => usize::MAX,
+            _ if types & CL_DEVICE_TYPE_DEFAULT != 0 => 1,
+            _ => 0,
+        };
+        ensure!(wanted > 0, CL_DEVICE_NOT_FOUND, "no device has the type {types:#x}");
+        let Boards { devices, problems } = self.boards();
+        let reasons = || problems.iter().flat_map(|problem| ["; ", problem]).collect::<String>();
+        ensure!(!devices.is_empty(), CL_DEVICE_NOT_FOUND, "there is no board{}", reasons());
+        Ok(&devices[..wanted.min(devices.len())])
+    }
+}

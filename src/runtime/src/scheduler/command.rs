@@ -1,0 +1,180 @@
+//! What the scheduler asks of a command, and what it offers one.
+
+use std::sync::Arc;
+
+use opencl_sys::CL_OUT_OF_RESOURCES;
+
+use super::agenda::{self, Task};
+use crate::{Context, Event, OpenDevice, Queue, Result, error};
+
+/// Something to do once its dependencies are met.
+///
+/// A command is dropped before its event completes, and is never run if a dependency failed.
+pub trait Command: Send + 'static {
+    /// Does the work or a step of it, on whichever thread made the command ready. No scheduler lock is held.
+    fn run(&mut self, job: &Job) -> Result<Progress>;
+
+    /// The first-in, first-out unit that executes it. A command whose unfinished predecessors have all been
+    /// [submitted](Progress::Submitted) to its own lane is run early, without waiting for them.
+    fn lane(&self) -> Option<Lane> {
+        None
+    }
+
+    /// What the trace calls it. Not asked for unless a trace is being written.
+    fn label(&self) -> Option<String> {
+        None
+    }
+
+    /// Whether its failure is an answer rather than a fault, as when a pipe is found empty. Such a failure is not
+    /// reported, and reaches only the commands that name the event in their wait lists.
+    fn fails_alone(&self) -> bool {
+        false
+    }
+}
+
+impl<F: FnMut(&Job) -> Result<Progress> + Send + 'static> Command for F {
+    fn run(&mut self, job: &Job) -> Result<Progress> {
+        self(job)
+    }
+}
+
+/// The command that does nothing but take its place in the order.
+#[derive(Debug, Clone, Copy)]
+pub struct Nothing;
+
+impl Command for Nothing {
+    fn run(&mut self, _: &Job) -> Result<Progress> {
+        Ok(Progress::Done)
+    }
+}
+
+/// The identity of a unit that executes commands in the order in which they were submitted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Lane(pub usize);
+
+/// How far [`Command::run`] got. None of the ways to wait holds a thread.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// It has finished.
+    Done,
+    /// It has taken its [`Completion`], which will finish it. The command itself is dropped now.
+    Submitted,
+    /// It has long work to do, and asks to be run again where [`Job::may_block`] is true.
+    Offload,
+    /// It has stored a [`Waker`], and asks to be run again when that is woken.
+    Blocked,
+    /// It waits for something that gives no signal, and asks to be run again soon.
+    Polling,
+    /// It was run [early](Job::is_early), and asks to be run again once its predecessors have finished.
+    Behind,
+}
+
+/// A running command's view of its circumstances.
+pub struct Job<'a> {
+    pub(super) event: &'a Arc<Event>,
+    pub(super) queue: &'a Arc<Queue>,
+    pub(super) may_block: bool,
+    pub(super) early: bool,
+}
+
+impl Job<'_> {
+    /// The queue that the command is in.
+    pub fn queue(&self) -> &Arc<Queue> {
+        self.queue
+    }
+
+    /// That queue's device.
+    pub fn device(&self) -> &Arc<OpenDevice> {
+        self.queue.device()
+    }
+
+    /// That queue's context.
+    pub fn context(&self) -> &Arc<Context> {
+        self.queue.context()
+    }
+
+    /// Whether this thread has nothing better to do: it is a worker, or is waiting for this very command.
+    pub fn may_block(&self) -> bool {
+        self.may_block
+    }
+
+    /// Whether some predecessor in the command's lane has not finished.
+    pub fn is_early(&self) -> bool {
+        self.early
+    }
+
+    /// Whether anybody will look at the command's start and end times.
+    pub fn wants_times(&self) -> bool {
+        self.event.is_timed()
+    }
+
+    /// The means to finish the command later. Take it once, and return [`Progress::Submitted`].
+    pub fn completion(&self) -> Completion {
+        self.device().service().begin();
+        Completion { event: Some(Arc::clone(self.event)) }
+    }
+
+    /// The means to have the command run again after it has returned [`Progress::Blocked`].
+    pub fn waker(&self) -> Waker {
+        Waker { event: Some(Arc::clone(self.event)) }
+    }
+}
+
+/// The duty to finish a submitted command. While a device has one, it is polled.
+///
+/// Within [`Command::run`], a device's poll or [`batch`](super::batch), finishing takes effect when that returns,
+/// so it is safe under a lock. Anywhere else it runs the command's successors at once.
+pub struct Completion {
+    event: Option<Arc<Event>>,
+}
+
+impl Completion {
+    /// Notes that the device has begun to execute the command.
+    pub fn running(&self) {
+        self.event.iter().for_each(Event::note_running);
+    }
+
+    /// Replaces the host's estimate of when the command ran. Both times are on [`clock::now`](crate::clock::now).
+    pub fn set_times(&self, start: u64, end: u64) {
+        self.event.iter().for_each(|event| event.note_times(start, end));
+    }
+
+    /// Finishes the command.
+    pub fn finish(mut self, result: Result<()>) {
+        self.conclude(|| result);
+    }
+
+    fn conclude(&mut self, result: impl FnOnce() -> Result<()>) {
+        let Some(event) = self.event.take() else { return };
+        if let Some(queue) = event.queue() {
+            queue.device().service().end();
+        }
+        agenda::push(Task::Conclude(event, result()));
+    }
+}
+
+impl Drop for Completion {
+    fn drop(&mut self) {
+        self.conclude(|| {
+            Err(error!(CL_OUT_OF_RESOURCES, "the command was abandoned before it finished"))
+        });
+    }
+}
+
+/// Has a blocked command run again. It takes effect as a [`Completion`] does, and also when it is dropped.
+pub struct Waker {
+    event: Option<Arc<Event>>,
+}
+
+impl Waker {
+    /// Has the command run again.
+    pub fn wake(self) {}
+}
+
+impl Drop for Waker {
+    fn drop(&mut self) {
+        if let Some(event) = self.event.take() {
+            agenda::push(Task::Wake(event));
+        }
+    }
+}

@@ -1,0 +1,373 @@
+//! Events as the application sees them. [`graph`](super::graph) has their life as nodes of the dependency graph.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, Ordering};
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::agenda::{self, Task};
+use super::failure::{self, Failure};
+use super::graph::Edge;
+use super::wake::{Gates, Latch};
+use super::{Command, Lane, Queue};
+use crate::{Context, Error, Header, Kind, Result, bail, clock, ensure, error, impl_object};
+
+/// The state of one command, or a user event.
+pub struct Event {
+    header: Header,
+    pub(super) owner: Owner,
+    pub(super) traits: Traits,
+    /// The failure era in which it was made.
+    pub(super) era: u64,
+    /// Changes only under the lock of `state`.
+    pub(super) status: AtomicI32,
+    pub(super) finished: Latch,
+    /// To link two events, the predecessor's lock is taken first. No foreign code runs under it.
+    pub(super) state: Mutex<State>,
+}
+
+impl_object!(Event, Kind::Event, |this| Some(this.context()));
+
+/// A command's event reaches its context through its queue, so that two queues never write to one reference count.
+pub(super) enum Owner {
+    Queue(Arc<Queue>),
+    Context(Arc<Context>),
+}
+
+/// What is settled when an event is made.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Traits {
+    pub(super) kind: cl_command_type,
+    pub(super) lane: Option<Lane>,
+    /// Whether the application may ask for its times.
+    pub(super) profiled: bool,
+    /// Whether it goes into the trace.
+    pub(super) traced: bool,
+    /// Whether the application is given the event.
+    pub(super) watched: bool,
+    /// Whether its enqueuer waits for it.
+    pub(super) blocking: bool,
+    pub(super) fails_alone: bool,
+}
+
+pub(super) struct State {
+    pub(super) gates: Gates,
+    pub(super) command: Option<Box<dyn Command>>,
+    /// Events keep their successors, never their predecessors, so that finished work is freed at once.
+    pub(super) successors: SmallVec<[Edge; 1]>,
+    pub(super) failure: Option<Arc<Failure>>,
+    /// The status with which it will finish.
+    pub(super) outcome: cl_int,
+    /// Whether `clSetUserEventStatus` has been called on it.
+    resolved: bool,
+    callbacks: Vec<Callback>,
+    /// Kept only if somebody may look.
+    pub(super) record: Option<Box<Record>>,
+}
+
+/// What profiling and the trace say about a command.
+#[derive(Default)]
+pub(super) struct Record {
+    pub(super) times: Times,
+    /// When the last predecessor in its lane ended.
+    pub(super) lane_free: u64,
+    pub(super) label: Option<String>,
+}
+
+/// When a command reached each status, on [`clock::now`].
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Times {
+    /// When it was enqueued.
+    pub queued: u64,
+    /// When it was handed to the device.
+    pub submitted: u64,
+    /// When it began.
+    pub started: u64,
+    /// When it ended.
+    pub ended: u64,
+}
+
+type CallbackFn = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send>;
+
+pub(super) struct Callback {
+    status: cl_int,
+    function: CallbackFn,
+}
+
+impl Event {
+    pub(super) fn new(
+        owner: Owner,
+        traits: Traits,
+        command: Option<Box<dyn Command>>,
+    ) -> Arc<Self> {
+        let record = (traits.profiled || traits.traced).then(|| {
+            let label =
+                command.as_ref().filter(|_| traits.traced).and_then(|command| command.label());
+            Box::new(Record {
+                times: Times { queued: clock::now(), ..Times::default() },
+                lane_free: 0,
+                label,
+            })
+        });
+        Arc::new(Self {
+            header: Header::default(),
+            owner,
+            traits,
+            era: failure::era(),
+            status: AtomicI32::new(if traits.kind == CL_COMMAND_USER {
+                CL_SUBMITTED
+            } else {
+                CL_QUEUED
+            }),
+            finished: Latch::new(),
+            state: Mutex::new(State {
+                gates: Gates::new(),
+                command,
+                successors: SmallVec::new(),
+                failure: None,
+                outcome: CL_COMPLETE,
+                resolved: false,
+                callbacks: Vec::new(),
+                record,
+            }),
+        })
+    }
+
+    /// An event that the application finishes, with [`resolve`](Self::resolve).
+    pub fn user(context: &Arc<Context>) -> Arc<Self> {
+        let traits = Traits { kind: CL_COMMAND_USER, watched: true, ..Traits::default() };
+        Self::new(Owner::Context(Arc::clone(context)), traits, None)
+    }
+
+    /// Its context.
+    pub fn context(&self) -> &Arc<Context> {
+        match &self.owner {
+            Owner::Queue(queue) => queue.context(),
+            Owner::Context(context) => context,
+        }
+    }
+
+    /// Its queue. A user event has none.
+    pub fn queue(&self) -> Option<&Arc<Queue>> {
+        match &self.owner {
+            Owner::Queue(queue) => Some(queue),
+            Owner::Context(_) => None,
+        }
+    }
+
+    /// The type of its command.
+    pub fn kind(&self) -> cl_command_type {
+        self.traits.kind
+    }
+
+    /// Its execution status: negative if it failed.
+    pub fn status(&self) -> cl_int {
+        self.status.load(Ordering::Acquire)
+    }
+
+    /// Whether it has completed or failed.
+    pub fn is_finished(&self) -> bool {
+        self.status() <= CL_COMPLETE
+    }
+
+    pub(super) fn is_timed(&self) -> bool {
+        self.traits.profiled || self.traits.traced
+    }
+
+    /// Its status for the application, after a look at the devices, since a program may poll instead of waiting.
+    pub fn poll_status(&self) -> cl_int {
+        if !self.is_finished() {
+            super::wait::nudge(self.context());
+        }
+        let status = self.status();
+        if status < 0 {
+            self.reveal();
+        }
+        status
+    }
+
+    /// Waits until it has finished. The error, if it failed, has the event's status as its code.
+    pub fn wait(&self) -> Result<()> {
+        super::wait::until_finished(self);
+        self.result()
+    }
+
+    /// How a finished event ended, which the application is about to learn.
+    pub(super) fn result(&self) -> Result<()> {
+        let status = self.status();
+        if status >= CL_COMPLETE {
+            return Ok(());
+        }
+        match self.reveal() {
+            Some(error) if error.code() == status => Err(error),
+            Some(error) => bail!(status, "a command that this one depends on failed: {error}"),
+            None => bail!(status, "the command failed"),
+        }
+    }
+
+    fn reveal(&self) -> Option<Error> {
+        let failure = self.state.lock().failure.clone()?;
+        failure.reveal();
+        Some(failure.error.clone())
+    }
+
+    /// Waits for all of these events, which must share a context.
+    pub fn wait_for_all(events: &[Arc<Self>]) -> Result<()> {
+        let Some(first) = events.first() else {
+            bail!(CL_INVALID_VALUE, "the list of events is empty")
+        };
+        first.context().check_events(events)?;
+        let mut result = Ok(());
+        for event in events {
+            result = result.and(event.wait());
+        }
+        result.map_err(|error| error.with_code(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST))
+    }
+
+    /// Finishes a user event with `CL_COMPLETE` or a negative status.
+    pub fn resolve(self: &Arc<Self>, status: cl_int) -> Result<()> {
+        ensure!(
+            self.kind() == CL_COMMAND_USER,
+            CL_INVALID_EVENT,
+            "the event is a command's, not a user event"
+        );
+        ensure!(
+            status <= CL_COMPLETE,
+            CL_INVALID_VALUE,
+            "the status is {status}, but must be CL_COMPLETE or negative"
+        );
+        let mut state = self.state.lock();
+        ensure!(
+            !state.resolved,
+            CL_INVALID_OPERATION,
+            "the user event's status has already been set"
+        );
+        state.resolved = true;
+        if status < 0 {
+            let failure =
+                Failure::new(error!(status, "a user event was given the status {status}"), true);
+            failure.reveal();
+            state.fail(Arc::new(failure), status);
+        }
+        drop(state);
+        agenda::push(Task::Conclude(Arc::clone(self), Ok(())));
+        Ok(())
+    }
+
+    /// When its command reached each status.
+    pub fn times(&self) -> Result<Times> {
+        const CODE: cl_int = CL_PROFILING_INFO_NOT_AVAILABLE;
+        ensure!(self.kind() != CL_COMMAND_USER, CODE, "a user event has no profiling information");
+        ensure!(
+            self.traits.profiled,
+            CODE,
+            "the event's queue was made without CL_QUEUE_PROFILING_ENABLE"
+        );
+        let status = self.poll_status();
+        ensure!(status == CL_COMPLETE, CODE, "the event's status is {status}, not CL_COMPLETE");
+        Ok(self.state.lock().record.as_ref().map(|record| record.times).unwrap_or_default())
+    }
+
+    /// Has `function` called once the event has reached `status` or failed: at once if it already has, and otherwise
+    /// on the context's callback thread.
+    pub fn on_status(
+        self: &Arc<Self>,
+        status: cl_int,
+        function: impl FnOnce(&Arc<Self>, cl_int) + Send + 'static,
+    ) -> Result<()> {
+        ensure!(
+            matches!(status, CL_SUBMITTED | CL_RUNNING | CL_COMPLETE),
+            CL_INVALID_VALUE,
+            "a callback can wait for CL_SUBMITTED, CL_RUNNING or CL_COMPLETE, but not for {status}"
+        );
+        let callback = Callback { status, function: Box::new(function) };
+        let mut state = self.state.lock();
+        if self.status() > status {
+            state.callbacks.push(callback);
+        } else {
+            drop(state);
+            self.call(callback);
+        }
+        Ok(())
+    }
+
+    fn call(self: &Arc<Self>, callback: Callback) {
+        let status = self.status();
+        if status < 0 {
+            self.reveal();
+        }
+        (callback.function)(self, if status < 0 { status } else { callback.status });
+    }
+
+    /// Moves the status forward, and returns the callbacks to [`deliver`](Self::deliver) once the lock is released.
+    #[must_use]
+    pub(super) fn advance(&self, state: &mut State, status: cl_int) -> Vec<Callback> {
+        if status >= self.status() {
+            return Vec::new();
+        }
+        let mut due = Vec::new();
+        if !state.callbacks.is_empty() {
+            due.extend(state.callbacks.extract_if(.., |callback| status <= callback.status));
+            due.sort_by_key(|callback| -callback.status);
+            if let Some(queue) = self.queue() {
+                queue.callbacks_due.fetch_add(due.len(), Ordering::Relaxed);
+            }
+        }
+        self.status.store(status, Ordering::Release);
+        due
+    }
+
+    #[inline]
+    pub(super) fn deliver(self: &Arc<Self>, callbacks: Vec<Callback>) {
+        for callback in callbacks {
+            let event = Arc::clone(self);
+            self.context().scheduler().callbacks.run(move || {
+                event.call(callback);
+                if let Some(queue) = event.queue() {
+                    queue.callbacks_due.fetch_sub(1, Ordering::Release);
+                }
+            });
+        }
+    }
+
+    pub(super) fn note_running(self: &Arc<Self>) {
+        let callbacks = self.advance(&mut self.state.lock(), CL_RUNNING);
+        self.deliver(callbacks);
+    }
+
+    pub(super) fn note_times(&self, started: u64, ended: u64) {
+        if self.is_timed()
+            && let Some(record) = &mut self.state.lock().record
+        {
+            record.times = Times { started, ended, ..record.times };
+        }
+    }
+}
+
+impl State {
+    /// Dooms the event to finish with this status. The first cause stands, unless the application knows of it.
+    pub(super) fn fail(&mut self, failure: Arc<Failure>, status: cl_int) {
+        if self.failure.as_ref().is_none_or(|first| first.is_known() && !failure.is_known()) {
+            self.failure = Some(failure);
+            self.outcome = status;
+        }
+    }
+}
+
+impl Drop for Event {
+    /// Only a user event can be dropped with successors. Nothing can finish it now, so they fail rather than hang.
+    fn drop(&mut self) {
+        let successors = std::mem::take(&mut self.state.get_mut().successors);
+        if !successors.is_empty() {
+            let error =
+                error!(CL_INVALID_EVENT, "a user event was released before its status was set");
+            let failure = Arc::new(Failure::new(error, true));
+            failure.reveal();
+            super::batch(|| {
+                successors.into_iter().for_each(|edge| edge.resolve(Some(&failure), 0))
+            });
+        }
+    }
+}

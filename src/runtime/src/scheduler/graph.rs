@@ -1,0 +1,269 @@
+//! An event's life in the dependency graph: linked, run, concluded, published.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use opencl_sys::{CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, CL_SUBMITTED};
+
+use super::agenda::{self, Task};
+use super::event::{Record, State};
+use super::failure::Failure;
+use super::wake::Next;
+use super::{Command, Event, Job, Progress, Queue};
+use crate::diagnostics::trace;
+use crate::{Error, Result, clock};
+
+/// Why one event follows another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Bond {
+    /// Its wait list names the other.
+    Named,
+    /// It stands behind the other in a queue.
+    Queued,
+}
+
+/// The way from an event to one that follows it.
+pub(super) struct Edge {
+    successor: Arc<Event>,
+    bond: Bond,
+    /// False once the predecessor has been submitted to the successor's own lane.
+    holds_start: bool,
+}
+
+impl Edge {
+    /// Tells the successor that its predecessor has finished.
+    pub(super) fn resolve(self, failure: Option<&Arc<Failure>>, ended: u64) {
+        let mut state = self.successor.state.lock();
+        if let Some(failure) = failure {
+            self.successor.inherit(&mut state, failure, self.bond);
+        }
+        if let Some(record) = &mut state.record {
+            record.lane_free = record.lane_free.max(ended);
+        }
+        let next = state.gates.predecessor_finished(self.holds_start);
+        drop(state);
+        proceed(self.successor, next);
+    }
+}
+
+fn proceed(event: Arc<Event>, next: Next) {
+    match next {
+        Next::Nothing => {}
+        Next::Run => agenda::push(Task::Run(event)),
+        Next::Publish => agenda::push(Task::Publish(event)),
+    }
+}
+
+impl Event {
+    /// Makes it wait for `predecessor`. It must not have been [let go](Self::let_go) yet.
+    pub(super) fn follow(self: &Arc<Self>, predecessor: &Self, bond: Bond) {
+        if predecessor.status() == opencl_sys::CL_COMPLETE {
+            return;
+        }
+        let mut before = predecessor.state.lock();
+        if !predecessor.is_finished() {
+            let holds_start = !(before.gates.is_submitted() && self.shares_lane(predecessor));
+            self.state.lock().gates.add_predecessor(holds_start);
+            before.successors.push(Edge { successor: Arc::clone(self), bond, holds_start });
+        } else if let (Some(failure), Bond::Named) = (&before.failure, bond) {
+            self.inherit(&mut self.state.lock(), failure, bond);
+        }
+    }
+
+    fn shares_lane(&self, other: &Self) -> bool {
+        self.traits.lane.is_some() && self.traits.lane == other.traits.lane
+    }
+
+    pub(super) fn inherit(&self, state: &mut State, failure: &Arc<Failure>, bond: Bond) {
+        if bond == Bond::Named || failure.reaches(self.era) {
+            state.fail(Arc::clone(failure), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+        }
+    }
+
+    /// Ends the linking. If nothing holds the command back it runs here and now, and then an error of its own is
+    /// also returned. Otherwise the result says whether it ran.
+    pub(super) fn let_go(self: &Arc<Self>) -> Result<bool> {
+        if self.state.lock().gates.let_start() != Next::Run {
+            return Ok(false);
+        }
+        super::batch(|| match self.context().scheduler().shuffle() {
+            Some(shuffle) if self.queue().is_some() => {
+                shuffle.hold(Arc::clone(self));
+                Ok(true)
+            }
+            _ => self.run(self.traits.blocking, true).map(|()| true),
+        })
+    }
+
+    /// Runs a command that has become ready, unless the order is being shuffled.
+    pub(super) fn schedule(self: Arc<Self>) {
+        match self.context().scheduler().shuffle() {
+            Some(shuffle) if self.queue().is_some() => shuffle.hold(Arc::clone(&self)),
+            _ => self.resume(false),
+        }
+    }
+
+    pub(super) fn wake(self: Arc<Self>) {
+        if self.state.lock().gates.wake() == Next::Run {
+            self.resume(false);
+        }
+    }
+
+    /// Runs the command on behalf of an enqueuer that has moved on.
+    pub(super) fn resume(self: &Arc<Self>, may_block: bool) {
+        // An error has gone into the event and to the context's callback.
+        let _ = super::batch(|| self.run(may_block, false));
+    }
+
+    /// Takes one step of the command. `direct`: the caller is its enqueuer, and passes an error on.
+    fn run(self: &Arc<Self>, may_block: bool, direct: bool) -> Result<()> {
+        let mut state = self.state.lock();
+        let (mut command, queue) = match (state.command.take(), self.queue()) {
+            (Some(command), Some(queue)) if state.failure.is_none() => (command, queue),
+            (command, _) => {
+                drop(state);
+                drop(command);
+                self.conclude(Ok(()));
+                return Ok(());
+            }
+        };
+        let early = state.gates.is_early();
+        if let Some(record) = &mut state.record {
+            record.times.started = clock::now();
+            if record.times.submitted == 0 {
+                record.times.submitted = record.times.started;
+            }
+        }
+        let callbacks = self.advance(&mut state, CL_SUBMITTED);
+        drop(state);
+        self.deliver(callbacks);
+
+        let job = Job { event: self, queue, may_block, early };
+        match catch_unwind(AssertUnwindSafe(|| command.run(&job)))
+            .unwrap_or_else(|panic| Err(Error::from_panic(panic)))
+        {
+            Ok(Progress::Done) => {
+                drop(command);
+                self.conclude(Ok(()));
+            }
+            Ok(Progress::Submitted) => {
+                drop(command);
+                self.submit();
+            }
+            Ok(progress) => self.suspend(command, queue, progress),
+            Err(error) => {
+                drop(command);
+                if direct && !self.traits.fails_alone {
+                    // The call fails, so to the application nothing was enqueued.
+                    self.state
+                        .lock()
+                        .fail(Arc::new(Failure::harmless(error.clone())), error.code());
+                    self.conclude(Ok(()));
+                    return Err(error);
+                }
+                self.conclude(Err(error));
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts the command back, to be run again in the way that it asked for.
+    fn suspend(self: &Arc<Self>, command: Box<dyn Command>, queue: &Queue, progress: Progress) {
+        let mut state = self.state.lock();
+        state.command = Some(command);
+        let next = match progress {
+            Progress::Blocked => state.gates.block(),
+            Progress::Behind => state.gates.fall_behind(),
+            _ => Next::Nothing,
+        };
+        drop(state);
+        let event = Arc::clone(self);
+        match progress {
+            Progress::Offload => queue.context().scheduler().workers.run(move || {
+                event.note_running();
+                event.resume(true);
+            }),
+            Progress::Polling => queue.device().service().poll_again(event),
+            _ => proceed(event, next),
+        }
+    }
+
+    /// Lets the successors in the same lane start.
+    fn submit(&self) {
+        let mut state = self.state.lock();
+        state.gates.submit();
+        for edge in &mut state.successors {
+            if edge.holds_start && self.shares_lane(&edge.successor) {
+                edge.holds_start = false;
+                if edge.successor.state.lock().gates.let_start() == Next::Run {
+                    agenda::push(Task::Run(Arc::clone(&edge.successor)));
+                }
+            }
+        }
+    }
+
+    /// Ends the event's own work. It finishes now, or when the last predecessor in its lane does.
+    pub(super) fn conclude(self: &Arc<Self>, result: Result<()>) {
+        // The callback hears first, so that whoever sees the event fail can look up why.
+        if let Err(error) = &result
+            && !self.traits.fails_alone
+            && !self.is_finished()
+        {
+            self.context().report(error);
+        }
+        let mut state = self.state.lock();
+        if let Err(error) = result
+            && !self.is_finished()
+        {
+            let status = error.code().min(-1);
+            let failure = if self.traits.fails_alone {
+                Failure::harmless(error)
+            } else {
+                Failure::new(error, self.traits.watched)
+            };
+            state.fail(Arc::new(failure), status);
+        }
+        if let Some(record) = state.record.as_mut().filter(|record| record.times.ended == 0) {
+            record.times.ended = clock::now();
+        }
+        if state.gates.conclude() == Next::Publish {
+            self.publish_locked(state);
+        }
+    }
+
+    pub(super) fn publish(self: &Arc<Self>) {
+        self.publish_locked(self.state.lock());
+    }
+
+    /// Makes the result visible, wakes the waiters and frees the successors.
+    fn publish_locked(self: &Arc<Self>, mut state: parking_lot::MutexGuard<'_, State>) {
+        let (failure, outcome) = (state.failure.clone(), state.outcome);
+        if let (Some(failure), Some(queue)) = (&failure, self.queue()) {
+            queue.note_failure(failure);
+        }
+        let ended =
+            state.record.as_deref_mut().map_or(0, |record| self.settle_times(record, outcome));
+        let callbacks = self.advance(&mut state, outcome);
+        let successors = std::mem::take(&mut state.successors);
+        drop(state);
+        self.deliver(callbacks);
+        self.finished.open();
+        for edge in successors {
+            edge.resolve(failure.as_ref(), ended);
+        }
+    }
+
+    /// Puts the times in order, since some are the board's and some are guesses, and returns the last.
+    fn settle_times(&self, record: &mut Record, outcome: opencl_sys::cl_int) -> u64 {
+        let times = &mut record.times;
+        if times.submitted == 0 {
+            times.submitted = times.ended;
+        }
+        times.started = times.started.max(times.submitted).max(record.lane_free);
+        times.ended = times.ended.max(times.started);
+        if let (true, Some(queue)) = (self.traits.traced, self.queue()) {
+            trace::command(queue, self.kind(), record.label.as_deref(), times, outcome);
+        }
+        times.ended
+    }
+}

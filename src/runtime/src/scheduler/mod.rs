@@ -1,0 +1,69 @@
+//! The scheduler: one dependency graph, moved along by whichever thread is at hand.
+//!
+//! - Each command is an [`Event`], and an in-order [`Queue`] is a chain of them. There is no central list or lock.
+//! - The thread that makes a command ready runs it. Only long work goes to a worker.
+//! - Waiters and enqueuers poll the devices themselves. Each device's service thread does so when nobody else does.
+//! - The application's event callbacks run on a thread of their own.
+//!
+//! Locks are taken in this order: a queue's order, a predecessor, its successor, a queue's failure. None is held
+//! while a command, a callback or a destructor runs.
+
+mod agenda;
+mod command;
+mod event;
+mod failure;
+mod graph;
+#[cfg(test)]
+mod model;
+mod pool;
+mod queue;
+mod service;
+mod shuffle;
+mod sync;
+mod thread;
+mod wait;
+mod wake;
+
+use std::collections::BTreeMap;
+use std::sync::Weak;
+
+pub use agenda::batch;
+pub use command::{Command, Completion, Job, Lane, Nothing, Progress, Waker};
+pub use event::{Event, Times};
+use parking_lot::Mutex;
+use pool::Pool;
+pub use queue::{Queue, Request};
+pub(crate) use service::Service;
+use shuffle::Shuffle;
+
+/// The workers that a context may have for each device: a transfer each way, a reprogramming, and one to spare.
+const WORKERS_PER_DEVICE: usize = 4;
+
+/// A context's share of the scheduler.
+pub(crate) struct Scheduler {
+    workers: Pool,
+    callbacks: Pool,
+    shuffle: Option<Shuffle>,
+    queues: Mutex<BTreeMap<u64, Weak<Queue>>>,
+}
+
+impl Scheduler {
+    pub(crate) fn new(devices: usize, seed: Option<u64>) -> Self {
+        Self {
+            workers: Pool::new("fabricl-worker", WORKERS_PER_DEVICE * devices),
+            callbacks: Pool::new("fabricl-events", 1),
+            shuffle: seed.map(Shuffle::new),
+            queues: Mutex::default(),
+        }
+    }
+
+    fn shuffle(&self) -> Option<&Shuffle> {
+        self.shuffle.as_ref()
+    }
+
+    /// Waits for every command so far, in all the context's queues.
+    pub(crate) fn drain(&self) {
+        let queues: Vec<_> = self.queues.lock().values().filter_map(Weak::upgrade).collect();
+        queues.iter().for_each(|queue| queue.drain());
+    }
+}

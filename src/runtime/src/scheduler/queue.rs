@@ -1,0 +1,329 @@
+//! Command queues. A queue holds no commands: it only knows which edges a new one needs.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::event::{Owner, Traits};
+use super::failure::Failure;
+use super::graph::Bond;
+use super::{Command, Event, Nothing, wait};
+use crate::diagnostics::trace;
+use crate::{Context, Device, Header, Kind, OpenDevice, Result, bail, ensure, impl_object};
+
+/// How the application wants a command enqueued.
+#[derive(Default)]
+pub struct Request {
+    /// The events that it must wait for.
+    pub wait: SmallVec<[Arc<Event>; 4]>,
+    /// Whether the call returns only when the command has finished.
+    pub blocking: bool,
+    /// Whether the application is given the command's event.
+    pub wants_event: bool,
+}
+
+/// A command queue. It has its cache lines to itself, so that threads with queues of their own do not contend.
+#[repr(align(128))]
+pub struct Queue {
+    header: Header,
+    context: Arc<Context>,
+    position: usize,
+    number: u64,
+    /// The property list that it was made from.
+    property_list: Vec<cl_queue_properties>,
+    properties: AtomicU64,
+    /// Taken before the lock of any event.
+    order: Mutex<Order>,
+    /// The latest failure of one of its commands, until the application learns of it. Taken last of all locks.
+    failure: Mutex<Option<Arc<Failure>>>,
+    has_failure: AtomicBool,
+    /// The callbacks of its events that are due and have not returned.
+    pub(super) callbacks_due: AtomicUsize,
+}
+
+impl_object!(Queue, Kind::Queue, |this| Some(&this.context));
+
+#[derive(Default)]
+struct Order {
+    /// What a new command stands behind: the last command if the queue is in order, and else the last barrier.
+    /// An unfinished event is always kept alive by whatever it waits for.
+    last: Weak<Event>,
+    /// In an out-of-order queue, a hidden event that follows every command so far, and is let go when a marker, a
+    /// barrier or `clFinish` needs it.
+    gatherer: Option<Arc<Event>>,
+}
+
+/// What a command means for the others in an out-of-order queue.
+#[derive(Clone, Copy)]
+struct Role {
+    follows_all: bool,
+    precedes_all: bool,
+}
+
+impl Queue {
+    /// A queue on one of the context's devices. `property_list` is only kept to be given back.
+    pub fn new(
+        context: &Arc<Context>,
+        device: &Device,
+        properties: cl_command_queue_properties,
+        property_list: Vec<cl_queue_properties>,
+    ) -> Result<Arc<Self>> {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let position = context.position(device)?;
+        check_properties(properties)?;
+        let queue = Arc::new(Self {
+            header: Header::default(),
+            context: Arc::clone(context),
+            position,
+            number: COUNT.fetch_add(1, Ordering::Relaxed) + 1,
+            property_list,
+            properties: properties.into(),
+            order: Mutex::default(),
+            failure: Mutex::default(),
+            has_failure: false.into(),
+            callbacks_due: 0.into(),
+        });
+        context.scheduler().queues.lock().insert(queue.number, Arc::downgrade(&queue));
+        Ok(queue)
+    }
+
+    /// The properties that a queue can have.
+    pub fn supported_properties() -> cl_command_queue_properties {
+        match crate::settings::intel_variable("CL_CONTEXT_DISABLE_OOO_QUEUES") {
+            Some(_) => CL_QUEUE_PROFILING_ENABLE,
+            None => CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+        }
+    }
+
+    /// Its context.
+    pub fn context(&self) -> &Arc<Context> {
+        &self.context
+    }
+
+    /// Its device.
+    pub fn device(&self) -> &Arc<OpenDevice> {
+        &self.context.devices()[self.position]
+    }
+
+    /// Where its device is in the context's list.
+    pub fn device_position(&self) -> usize {
+        self.position
+    }
+
+    /// Its place among the queues that the process has made, from 1.
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// Its `CL_QUEUE_PROPERTIES`.
+    pub fn properties(&self) -> cl_command_queue_properties {
+        self.properties.load(Ordering::Relaxed)
+    }
+
+    /// Its `CL_QUEUE_PROPERTIES_ARRAY`.
+    pub fn property_list(&self) -> &[cl_queue_properties] {
+        &self.property_list
+    }
+
+    /// Turns properties on or off, as OpenCL 1.0 allowed, and returns those that it had. A change of order waits
+    /// for the commands so far.
+    pub fn set_properties(
+        &self,
+        changed: cl_command_queue_properties,
+        enable: bool,
+    ) -> Result<u64> {
+        check_properties(changed)?;
+        let before = self.properties();
+        let after = if enable { before | changed } else { before & !changed };
+        if (before ^ after) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            self.drain();
+        }
+        self.properties.store(after, Ordering::Relaxed);
+        Ok(before)
+    }
+
+    /// Adds a command, and runs it at once if it is ready.
+    pub fn enqueue(
+        self: &Arc<Self>,
+        kind: cl_command_type,
+        request: &Request,
+        command: impl Command,
+    ) -> Result<Arc<Event>> {
+        self.add(kind, request, Box::new(command), Role { follows_all: false, precedes_all: false })
+    }
+
+    /// Adds a command that finishes after the wait list or, if that is empty, after every command so far.
+    pub fn enqueue_marker(self: &Arc<Self>, request: &Request) -> Result<Arc<Event>> {
+        let role = Role { follows_all: request.wait.is_empty(), precedes_all: false };
+        self.add(CL_COMMAND_MARKER, request, Box::new(Nothing), role)
+    }
+
+    /// Adds a marker that every later command waits for.
+    pub fn enqueue_barrier(self: &Arc<Self>, request: &Request) -> Result<Arc<Event>> {
+        let role = Role { follows_all: request.wait.is_empty(), precedes_all: true };
+        self.add(CL_COMMAND_BARRIER, request, Box::new(Nothing), role)
+    }
+
+    fn add(
+        self: &Arc<Self>,
+        kind: cl_command_type,
+        request: &Request,
+        command: Box<dyn Command>,
+        role: Role,
+    ) -> Result<Arc<Event>> {
+        self.context.check_events(&request.wait)?;
+        let properties = self.properties();
+        let traits = Traits {
+            kind,
+            lane: command.lane(),
+            profiled: request.wants_event && properties & CL_QUEUE_PROFILING_ENABLE != 0,
+            traced: trace::is_on(),
+            watched: request.wants_event,
+            blocking: request.blocking,
+            fails_alone: command.fails_alone(),
+        };
+        let event = Event::new(Owner::Queue(Arc::clone(self)), traits, Some(command));
+        for predecessor in &request.wait {
+            event.follow(predecessor, Bond::Named);
+        }
+        if properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0 {
+            self.link_in_order(&event);
+        } else {
+            self.link_out_of_order(&event, role);
+        }
+        let started = event.let_go()?;
+        if request.blocking {
+            event.wait()?;
+        } else if !started {
+            // A stream of commands thus retires as fast as it is enqueued, with no other thread involved.
+            self.device().poll();
+        }
+        Ok(event)
+    }
+
+    fn link_in_order(&self, event: &Arc<Event>) {
+        let mut order = self.order.lock();
+        let last = std::mem::replace(&mut order.last, Arc::downgrade(event)).upgrade();
+        if let Some(last) = &last {
+            event.follow(last, Bond::Queued);
+        }
+        drop(order);
+        // A predecessor that had already finished left its failure here.
+        if let Some(failure) = self.unknown_failure() {
+            event.inherit(&mut event.state.lock(), &failure, Bond::Queued);
+        }
+    }
+
+    fn link_out_of_order(&self, event: &Arc<Event>, role: Role) {
+        let mut order = self.order.lock();
+        let barrier = order.last.upgrade();
+        let gathered = if role.follows_all { order.gatherer.take() } else { None };
+        for predecessor in barrier.iter().chain(&gathered) {
+            event.follow(predecessor, Bond::Queued);
+        }
+        if role.precedes_all {
+            order.last = Arc::downgrade(event);
+        }
+        order.gatherer.get_or_insert_with(|| self.new_gatherer()).follow(event, Bond::Queued);
+        drop(order);
+        gathered.inspect(Self::close_gatherer);
+    }
+
+    fn new_gatherer(&self) -> Arc<Event> {
+        Event::new(Owner::Context(Arc::clone(&self.context)), Traits::default(), None)
+    }
+
+    fn close_gatherer(gatherer: &Arc<Event>) {
+        // It has no command that could fail.
+        let _ = gatherer.let_go();
+    }
+
+    pub(super) fn note_failure(&self, failure: &Arc<Failure>) {
+        if !failure.is_known() {
+            *self.failure.lock() = Some(Arc::clone(failure));
+            self.has_failure.store(true, Ordering::Release);
+        }
+    }
+
+    fn unknown_failure(&self) -> Option<Arc<Failure>> {
+        if !self.has_failure.load(Ordering::Acquire) {
+            return None;
+        }
+        let mut failure = self.failure.lock();
+        failure.take_if(|failure| failure.is_known());
+        self.has_failure.store(failure.is_some(), Ordering::Release);
+        failure.clone()
+    }
+
+    /// Gives the commands so far a push. They need none to make progress.
+    pub fn flush(&self) {
+        self.device().poll();
+    }
+
+    /// Waits for every command so far.
+    pub(super) fn drain(&self) {
+        let mut order = self.order.lock();
+        let last = match order.gatherer.take() {
+            Some(gatherer) => {
+                // Another thread's marker must still follow these commands.
+                order.gatherer.insert(self.new_gatherer()).follow(&gatherer, Bond::Queued);
+                let last = order.last.upgrade();
+                drop(order);
+                Self::close_gatherer(&gatherer);
+                wait::until_finished(&gatherer);
+                last
+            }
+            None => {
+                let last = order.last.upgrade();
+                drop(order);
+                last
+            }
+        };
+        match last {
+            Some(last) => wait::until_finished(&last),
+            None => wait::for_callbacks(self),
+        }
+    }
+
+    /// Waits for every command so far. It fails only if a command did whose event the application did not ask for,
+    /// and which it could therefore learn of in no other way.
+    pub fn finish(&self) -> Result<()> {
+        self.drain();
+        if let Some(failure) = self.unknown_failure() {
+            failure.reveal();
+            ensure!(failure.watched, CL_OUT_OF_RESOURCES, "a command failed: {}", failure.error);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.context.scheduler().queues.lock().remove(&self.number);
+    }
+}
+
+fn check_properties(properties: cl_command_queue_properties) -> Result<()> {
+    let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT;
+    let unknown = properties
+        & !(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE | on_device);
+    ensure!(unknown == 0, CL_INVALID_VALUE, "{unknown:#x} is not a queue property");
+    if properties & on_device != 0 {
+        let needed = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+        ensure!(
+            properties & needed == needed,
+            CL_INVALID_VALUE,
+            "a device queue must be on the device and out of order"
+        );
+        bail!(CL_INVALID_QUEUE_PROPERTIES, "device-side queues are not supported");
+    }
+    ensure!(
+        properties & !Queue::supported_properties() == 0,
+        CL_INVALID_QUEUE_PROPERTIES,
+        "out-of-order queues are turned off by CL_CONTEXT_DISABLE_OOO_QUEUES_INTELFPGA"
+    );
+    Ok(())
+}

@@ -1,0 +1,89 @@
+//! How a thread of the application waits.
+//!
+//! It first polls the devices itself, so that a short command finishes without any other thread of the process
+//! being woken. After [`SPIN`] it sleeps, and leaves the polling to the service threads.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use fabricl_os::spin::{self, Spinner};
+use smallvec::SmallVec;
+
+use super::service::Backoff;
+use super::{Event, Queue, agenda, pool};
+use crate::Context;
+
+/// For how long a waiter polls after the last sign of progress, before it sleeps.
+const SPIN: Duration = Duration::from_micros(100);
+/// How often a sleeping waiter has the devices check for a deadlock.
+const STALL_CHECK: Duration = Duration::from_millis(100);
+/// How long a wait lingers for callbacks that are due.
+const CALLBACK_GRACE: Duration = Duration::from_millis(5);
+
+/// Collects what has finished on the context's devices, and says whether anything had.
+pub(super) fn nudge(context: &Context) -> bool {
+    let released = context.scheduler().shuffle().is_some_and(|shuffle| shuffle.release_one());
+    context.devices().iter().fold(released, |progress, device| device.poll() | progress)
+}
+
+/// Returns once the event has finished.
+#[inline]
+pub(super) fn until_finished(event: &Event) {
+    if !event.is_finished() {
+        agenda::unbatched(|| {
+            while !spin(event) {
+                sleep(event);
+            }
+        });
+    }
+    if let Some(queue) = event.queue() {
+        for_callbacks(queue);
+    }
+}
+
+/// Polls for as long as that seems worth while, and says whether the event has finished.
+fn spin(event: &Event) -> bool {
+    let mut spinner = Spinner::new(SPIN);
+    loop {
+        let progress = nudge(event.context());
+        if event.is_finished() {
+            return true;
+        } else if progress {
+            spinner = Spinner::new(SPIN);
+        } else if !spinner.pause() {
+            return false;
+        }
+    }
+}
+
+/// Sleeps until the event has finished, or this thread's own occasional look finds progress.
+fn sleep(event: &Event) {
+    let context = event.context();
+    let _waiting: SmallVec<[_; 2]> =
+        context.devices().iter().map(|device| device.board().host_waiting()).collect();
+    let began = Instant::now();
+    let (mut next_check, mut backoff) = (STALL_CHECK, Backoff::default());
+    loop {
+        let unsignalled = context.scheduler().shuffle().is_some()
+            || context.devices().iter().any(|device| device.service().needs_polling());
+        event.finished.sleep(if unsignalled { backoff.next() } else { STALL_CHECK });
+        if event.is_finished() || nudge(context) {
+            return;
+        }
+        let waited = began.elapsed();
+        if waited >= next_check {
+            next_check = waited + STALL_CHECK;
+            super::batch(|| context.devices().iter().for_each(|device| device.stalled(waited)));
+        }
+    }
+}
+
+/// OpenCL does not promise that a callback has run when a wait returns, but programs written for runtimes that call
+/// it on the spot rely on that. The wait is short, since the callback may need a lock that the waiter holds.
+#[inline]
+pub(super) fn for_callbacks(queue: &Queue) {
+    let delivered = || queue.callbacks_due.load(Ordering::Acquire) == 0;
+    if !delivered() && !pool::is_pool_thread() {
+        spin::until(CALLBACK_GRACE, delivered);
+    }
+}
