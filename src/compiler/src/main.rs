@@ -4,5 +4,6 @@ mod builtins;
 mod check;
 mod error;
 mod llvm;
+mod spirv;
 
 fn main() {}

@@ -41,12 +41,6 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
         ("inc", []) => modify("add", object, body.integer(call.returns, 1)),
         ("dec", []) => modify("sub", object, body.integer(call.returns, 1)),
         ("xchg" | "exchange", &[value, ..]) => modify("xchg", object, value),
-        ("add" | "sub" | "min" | "max", &[value, ..]) if value.ty.is_float() => {
-            modify(&format!("f{name}"), object, value)
-        }
-        ("min" | "max", &[value, ..]) if !value.ty.is_signed() => {
-            modify(&format!("u{name}"), object, value)
-        }
         ("add" | "sub" | "min" | "max" | "and" | "or" | "xor", &[value, ..]) => {
             modify(name, object, value)
         }
@@ -65,11 +59,17 @@ fn alignment(ty: Type) -> u32 {
 }
 
 /// Applies an operation, and gives the old value.
-fn modify<'b>(operation: &str, object: Val<'b>, value: Val<'b>) -> Val<'b> {
+pub fn modify<'b>(operation: &str, object: Val<'b>, value: Val<'b>) -> Val<'b> {
+    let prefix = match operation {
+        "add" | "sub" | "min" | "max" if value.ty.is_float() => "f",
+        "min" | "max" if !value.ty.is_signed() => "u",
+        _ => "",
+    };
     let align = alignment(value.ty);
-    object
-        .body
-        .emit(value.ty, format!("atomicrmw {operation} {object}, {value} seq_cst, align {align}"))
+    object.body.emit(
+        value.ty,
+        format!("atomicrmw {prefix}{operation} {object}, {value} seq_cst, align {align}"),
+    )
 }
 
 fn store<'b>(object: Val<'b>, value: Val<'b>, order: Option<&Val<'b>>) -> Val<'b> {

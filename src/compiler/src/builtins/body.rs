@@ -7,7 +7,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use super::types::{Kind, LONG, Type};
+use super::types::{Kind, LOCAL, LONG, Type};
 use super::value::Val;
 
 /// The attributes of a function whose result depends on its arguments alone.
@@ -19,7 +19,7 @@ pub struct Body {
     text: RefCell<String>,
     /// How each value is spelt as an operand.
     operands: RefCell<Vec<String>>,
-    /// The declarations of the functions called, by name.
+    /// The declarations of the functions and variables used, by name.
     externals: RefCell<BTreeMap<String, String>>,
 }
 
@@ -97,6 +97,14 @@ impl Body {
         self.emit(returns, format!("call {convention} {returns} @{name}({})", list(args)))
     }
 
+    /// The address of the work-group's one spare variable of this type.
+    pub fn local(&self, ty: Type) -> Val<'_> {
+        let name = format!("fabricl.shared.{}", ty.suffix());
+        let definition = format!("@{name} = internal addrspace({LOCAL}) global {ty} undef\n");
+        self.externals.borrow_mut().insert(name.clone(), definition);
+        self.literal(Kind::Pointer(LOCAL).scalar(), format!("@{name}"))
+    }
+
     /// A vector of these scalars, or the scalar if there is only one.
     pub fn vector<'b>(&'b self, lanes: u32, mut lane: impl FnMut(u32) -> Val<'b>) -> Val<'b> {
         let first = lane(0);
@@ -139,7 +147,7 @@ impl Body {
         )
     }
 
-    /// The name and declaration of each function called.
+    /// The name and declaration of each function and variable used.
     pub fn into_externals(self) -> BTreeMap<String, String> {
         self.externals.into_inner()
     }

@@ -2,12 +2,10 @@
 
 use super::Call;
 use super::body::PURE;
+use super::collective::{barrier, is_first};
 use super::convert::{Rounding, float_to_float};
-use super::types::{BOOL, HALF, INT, Kind, LONG, Type};
+use super::types::{BOOL, HALF, INT, Kind, LOCAL, PRIVATE, Type};
 use super::value::Val;
-
-const PRIVATE: u32 = 0;
-const LOCAL: u32 = 3;
 
 const LOCAL_FENCE: i128 = 1;
 const GLOBAL_FENCE: i128 = 2;
@@ -51,10 +49,7 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
             once_per_group(call, || body.repeat(count, copy));
             event
         }
-        ("wait_group_events", [_, _]) => {
-            let fences = body.integer(INT.scalar(), LOCAL_FENCE | GLOBAL_FENCE);
-            body.call("_Z7barrierj", "convergent nounwind", Kind::Void.scalar(), &[fences])
-        }
+        ("wait_group_events", [_, _]) => barrier(call),
         ("prefetch", [_, _]) => body.nothing(),
 
         ("to_global" | "to_local" | "to_private", &[pointer]) => {
@@ -80,7 +75,5 @@ fn element<'b>(base: Val<'b>, ty: Type, index: Val<'b>, aligned: bool) -> Val<'b
 
 /// Leaves a copy to the group's first work-item. Waiting for its event is then a barrier.
 fn once_per_group<'b>(call: &Call<'b>, copy: impl FnOnce() -> Val<'b>) {
-    let id =
-        call.body.call("_Z19get_local_linear_idv", "memory(none) nounwind", LONG.scalar(), &[]);
-    call.body.when(id.eq(0), copy);
+    call.body.when(is_first(call), copy);
 }

@@ -7,6 +7,7 @@
 
 mod atomic;
 mod body;
+mod collective;
 mod convert;
 mod geometric;
 mod integer;
@@ -48,7 +49,8 @@ struct Call<'a> {
 /// Computes a call's result, or declines a call that is not its own.
 type Rule = for<'a> fn(&Call<'a>) -> Option<Val<'a>>;
 
-const RULES: [Rule; 7] = [
+const RULES: [Rule; 8] = [
+    collective::define,
     convert::define,
     memory::define,
     atomic::define,

@@ -40,8 +40,8 @@ fn undefined(module: &Module) -> Vec<String> {
 /// A module that calls for each builtin that takes scalars or vectors of up to three.
 fn all_builtins(context: &Context) -> Module<'_> {
     // A declaration reaches the IR only if it is used, so have clang define them instead.
-    let features =
-        "#define __opencl_c_atomic_order_seq_cst 1\n#define __opencl_c_atomic_scope_device 1";
+    let features = "#define __opencl_c_work_group_collective_functions 1\n\
+#define __opencl_c_atomic_order_seq_cst 1\n#define __opencl_c_atomic_scope_device 1";
     let header = clang(&["-E", "-P"], &format!("{features}\n#include <opencl-c.h>"));
     let mut source = String::new();
     let left_out = ["image", "intptr_t", "4 ", "8 ", "16 ", "4,", "8,", "16,", "4)", "8)", "16)"];

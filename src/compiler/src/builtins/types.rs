@@ -14,6 +14,10 @@ pub enum Kind {
     Void,
 }
 
+/// Address spaces.
+pub const PRIVATE: u32 = 0;
+pub const LOCAL: u32 = 3;
+
 pub const BOOL: Kind = Kind::Unsigned(1);
 pub const INT: Kind = Kind::Signed(32);
 pub const LONG: Kind = Kind::Signed(64);

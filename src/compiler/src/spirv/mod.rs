@@ -1,0 +1,35 @@
+//! SPIR-V to the bitcode that clang would have made of the same program.
+//!
+//! Khronos's `llvm-spirv` does the translation. Around it, this module checks the input, applies
+//! specialisation constants, and carries over what Intel's SYCL compiler adds for FPGAs.
+
+mod binary;
+mod decoration;
+mod queries;
+#[cfg(test)]
+mod tests;
+mod translator;
+
+use self::binary::Binary;
+use crate::error::{Error, Result};
+use crate::llvm;
+
+/// Translates a module, with these ids and values for its specialisation constants.
+pub fn translate(module: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<u8>> {
+    let mut binary = Binary::parse(module)?;
+    binary.specialise(constants)?;
+    let _variables = decoration::take(&mut binary);
+    queries::disguise(&mut binary);
+
+    let context = llvm::context();
+    let module = llvm::parse_bitcode(&context, &translator::run(&binary.to_bytes())?)?;
+    let verify = || {
+        module.verify().map_err(|why| {
+            Error::new(format!("the SPIR-V module is not valid: {}", why.to_string_lossy()))
+        })
+    };
+    verify()?;
+    queries::lower(&module)?;
+    verify()?;
+    Ok(llvm::write_bitcode(&module))
+}

@@ -1,0 +1,93 @@
+//! Damaged modules, and what the translator is given. The C suite runs whole ones.
+
+use super::binary::{op, string_words};
+use super::*;
+
+/// A module with an empty kernel, an `int` that is specialisation constant 7, and these decorations.
+fn module(decorations: &[&[u32]]) -> Vec<u8> {
+    let entry = [&[6, 5][..], &string_words("k")].concat();
+    let start: [(u16, &[u32]); 5] = [
+        (op::CAPABILITY, &[4]),
+        (op::CAPABILITY, &[6]),
+        (op::MEMORY_MODEL, &[2, 2]),
+        (op::ENTRY_POINT, &entry),
+        (op::DECORATE, &[4, 1, 7]),
+    ];
+    let end: [(u16, &[u32]); 8] = [
+        (19, &[1]),
+        (33, &[2, 1]),
+        (21, &[3, 32, 0]),
+        (op::SPEC_CONSTANT, &[3, 4, 99]),
+        (op::FUNCTION, &[1, 5, 0, 2]),
+        (248, &[6]),
+        (253, &[]),
+        (op::FUNCTION_END, &[]),
+    ];
+    let mut words = vec![0x0723_0203, 0x0001_0000, 0, 10, 0];
+    let decorations = decorations.iter().map(|&operands| (op::DECORATE, operands));
+    for (opcode, operands) in start.into_iter().chain(decorations).chain(end) {
+        words.push(u32::try_from(operands.len() + 1).unwrap() << 16 | u32::from(opcode));
+        words.extend(operands);
+    }
+    words.into_iter().flat_map(u32::to_le_bytes).collect()
+}
+
+fn refusal(bytes: &[u8]) -> String {
+    Binary::parse(bytes).unwrap_err().to_string()
+}
+
+#[test]
+fn either_byte_order_is_read() {
+    let little = module(&[]);
+    let big: Vec<_> = little.chunks(4).flat_map(|word| word.iter().rev()).copied().collect();
+    assert_eq!(Binary::parse(&big).unwrap().to_bytes(), little);
+    let context = llvm::context();
+    let translated = llvm::parse_bitcode(&context, &translate(&big, &[]).unwrap()).unwrap();
+    assert!(translated.get_function("k").is_some());
+}
+
+#[test]
+fn a_module_cut_anywhere_after_its_first_kernel_is_named_is_refused() {
+    let whole = module(&[]);
+    // Without its entry point, the start is an empty module.
+    const EMPTY: usize = 4 * (5 + 2 + 2 + 3);
+    for length in (0..whole.len()).filter(|&length| length != EMPTY) {
+        assert!(refusal(&whole[..length]).contains("not valid"), "{length}");
+    }
+}
+
+#[test]
+fn a_module_for_another_machine_says_so() {
+    let changed = |word: usize, value: u32| {
+        let mut bytes = module(&[]);
+        bytes[4 * word..][..4].copy_from_slice(&value.to_le_bytes());
+        refusal(&bytes)
+    };
+    assert!(changed(1, 0x0001_0700).contains("SPIR-V 1.7 is not supported"));
+    assert!(changed(3, u32::MAX).contains("the limit is"));
+    assert!(changed(5, 17).contains("word 5 cannot be 0 words long"));
+    assert!(changed(10, 1).contains("32-bit pointers"));
+    assert!(changed(10, 0).contains("graphics shaders"));
+}
+
+#[test]
+fn a_constant_takes_only_a_value_of_its_size() {
+    let mut binary = Binary::parse(&module(&[])).unwrap();
+    binary.specialise(&[(8, vec![1]), (7, vec![2, 1, 0, 0])]).unwrap();
+    assert_eq!(binary.all(op::SPEC_CONSTANT).next().unwrap(), [3, 4, 258]);
+    let error = binary.specialise(&[(7, vec![0; 8])]).unwrap_err();
+    assert_eq!(error.to_string(), "specialisation constant 7 cannot take 8 bytes");
+}
+
+#[test]
+fn both_numberings_of_host_access_mean_the_same() {
+    let write_only = |kind, value| {
+        let access = [&[8, kind, value][..], &string_words("g")].concat();
+        let mut binary = Binary::parse(&module(&[&access])).unwrap();
+        let found = decoration::take(&mut binary);
+        assert_eq!(binary.decorations(kind).count(), 0);
+        found.into_values().next().unwrap().host
+    };
+    assert_eq!(write_only(6147, 1), Some(("g".into(), 1)));
+    assert_eq!(write_only(6188, 2), Some(("g".into(), 1)));
+}
