@@ -3,15 +3,18 @@
 //! Every key has a default, so the empty file describes the default board. The keys are in
 //! `docs/board-description.md`.
 
+mod behaviour;
 mod check;
 mod size;
 
 use serde::{Deserialize, Serialize};
 
+pub use behaviour::{Chance, Faults, Library, Pll};
 pub use check::DescriptionError;
 pub use size::Size;
 
 use crate::autodiscovery::{Design, Memory};
+use crate::registers::interface::MEM_ORG;
 
 /// The version of the format.
 pub const VERSION: u32 = 1;
@@ -28,8 +31,7 @@ pub const MAX_TOTAL_SIZE: u64 = 8 << 40;
 /// Memories start on multiples of this, with at least this much unmapped space between them.
 pub const MEMORY_SPACING: u64 = 1 << 30;
 
-/// The offset of the first memory's mem-org register. The others follow in 0x100 up.
-const MEM_ORG: u64 = 0x18;
+/// Where the mem-org registers of the memories after the first start.
 const FURTHER_MEM_ORG: u64 = 0x100;
 
 /// A simulated board.
@@ -40,6 +42,12 @@ pub struct Description {
     pub version: u32,
     /// The board's name, which images are tied to.
     pub name: String,
+    /// The kind of board library that it acts as.
+    pub library: Library,
+    /// Whether that library has fabricl's extension, and with it a compiler.
+    pub extension: bool,
+    /// The PLL that the host can reach.
+    pub pll: Pll,
     /// The version of the kernels' register map: 3, 4 or 5.
     pub register_map: u32,
     /// How the ROM is reached.
@@ -48,6 +56,9 @@ pub struct Description {
     pub svm: Svm,
     /// The kinds of unified shared memory that it offers besides device allocations.
     pub usm: Usm,
+    /// The faults that it injects.
+    #[serde(skip_serializing_if = "Faults::is_default")]
+    pub faults: Faults,
     /// Its global memories. The first is the default for kernel arguments.
     #[serde(rename = "memory")]
     pub memories: Vec<MemoryDescription>,
@@ -58,6 +69,10 @@ impl Default for Description {
         Self {
             version: VERSION,
             name: "fabricl_simulated".to_owned(),
+            library: Library::Native,
+            extension: true,
+            pll: Pll::None,
+            faults: Faults::default(),
             register_map: 5,
             rom: Rom::Windowed,
             svm: Svm::Fine,
@@ -172,6 +187,11 @@ impl Description {
                 .collect();
             let mut memory = Memory::new(&described.name, ranges);
             memory.id = described.id.map(|id| id.to_string());
+            if index == 0 {
+                // A pointer argument that names no memory may point into any.
+                memory.reachable =
+                    self.memories[1..].iter().map(|other| other.name.clone()).collect();
+            }
             if banks > 1 {
                 memory.config_addr =
                     if index == 0 { MEM_ORG } else { FURTHER_MEM_ORG + 4 * (index - 1) };
