@@ -72,7 +72,8 @@
 // A memory error could not be corrected.
 #define AOCL_MMD_EXCEPTION_ECC_UNCORRECTABLE 2
 
-// Any function but `open`, `close` and `program` may be called on several threads at once.
+// Its functions may be called on several threads at once, and while the process exits. Only
+// `program` and `close` need a board to themselves.
 #define FABRICL_MMD_THREAD_SAFE 1
 
 // Transfers are just as fast whatever the alignment of the host's and the board's address.

@@ -2,7 +2,8 @@
 
 use core::ffi::{c_char, c_int};
 
-/// Any function but `open`, `close` and `program` may be called on several threads at once.
+/// Its functions may be called on several threads at once, and while the process exits. Only
+/// `program` and `close` need a board to themselves.
 pub const FABRICL_MMD_THREAD_SAFE: u64 = 1;
 /// Transfers are just as fast whatever the alignment of the host's and the board's address.
 pub const FABRICL_MMD_ANY_ALIGNMENT: u64 = 2;

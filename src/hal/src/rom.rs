@@ -7,6 +7,8 @@ use crate::library::{Interface, Port};
 use crate::window::{Window, read_live};
 use crate::{ErrorKind, Result};
 
+const ATTEMPTS: usize = 3;
+
 /// What a ROM holds.
 pub(crate) struct Rom {
     pub text: String,
@@ -33,7 +35,13 @@ impl Layout {
         }
     }
 
+    /// Reads the ROM, again if it makes no sense: a glitch on the bus should not cost the device.
     pub fn read(self, port: &Port, window: &mut Window) -> Result<Rom> {
+        let first = self.read_once(port, window);
+        (1..ATTEMPTS).fold(first, |result, _| result.or_else(|_| self.read_once(port, window)))
+    }
+
+    fn read_once(self, port: &Port, window: &mut Window) -> Result<Rom> {
         let mut bytes;
         match self {
             Self::Fixed => {

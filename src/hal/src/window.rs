@@ -9,7 +9,7 @@ use fabricl_format::registers::interface::{
 use fabricl_os::clock::now_ns;
 
 use crate::library::{Interface, Port};
-use crate::{ErrorKind, Result};
+use crate::{Error, ErrorKind, Result};
 
 /// What a register reads as when the board does not answer on the bus.
 pub(crate) const ALL_ONES: u32 = u32::MAX;
@@ -93,7 +93,15 @@ pub(crate) fn read_live(port: &Port, interface: Interface, offset: u64) -> Resul
             return Ok(value);
         }
     }
-    Err(port.error(ErrorKind::Fault, format_args!("its registers read as all ones (at {offset:#x}): it has lost its link, its clock or its power")))
+    Err(lost_link(port, offset))
+}
+
+/// The error for a register that keeps reading as all ones.
+pub(crate) fn lost_link(port: &Port, offset: u64) -> Error {
+    let what = format_args!(
+        "its registers read as all ones (at {offset:#x}): it has lost its link, its clock or its power"
+    );
+    port.error(ErrorKind::Fault, what)
 }
 
 /// Polls until `ready` holds. `what` completes "it did not ...".

@@ -78,7 +78,7 @@ impl Drop for HostBlock {
             let code =
                 functions.free.map_or(0, |free| board.port.call(|_| unsafe { free(pointer) }));
             if code != 0 {
-                tracing::warn!(
+                tracing::debug!(
                     "{}",
                     board.port.refusal(
                         ErrorKind::Invalid,

@@ -5,23 +5,19 @@ use fabricl_format::registers::interface::{PIPE_HANDSHAKE, VERSION, WINDOW, WIND
 
 use super::Board;
 use crate::library::Interface;
-use crate::window::read_live;
+use crate::window::{ALL_ONES, lost_link, read_live};
 use crate::{ErrorKind, Result};
 
-/// How often data that reads as all ones is read again, in case that came from the bus.
-const CONFIRMATIONS: usize = 8;
+/// Data with all ones in it is believed once it has read so this often in a row over a sound link.
+const CONFIRMATIONS: usize = 16;
+/// The most reads that are spent on that.
+const MAX_READS: usize = 256;
 
 impl Board {
     /// Reads bytes of kernel space.
     pub fn read_registers(&self, address: u64, data: &mut [u8]) -> Result<()> {
         let mut kernels = self.kernels.lock();
-        for _ in 0..CONFIRMATIONS {
-            kernels.window.read(&self.port, address, data)?;
-            if !data.chunks(4).any(|word| word.iter().all(|&byte| byte == u8::MAX)) {
-                return Ok(());
-            }
-        }
-        self.check_link()
+        self.read_confirmed(data, |data| kernels.window.read(&self.port, address, data))
     }
 
     /// Writes bytes of kernel space.
@@ -38,7 +34,9 @@ impl Board {
 
     /// Takes one packet from a pipe that is carried by registers. Returns false if it is empty.
     pub fn try_read_pipe(&self, pipe: &Pipe, packet: &mut [u8]) -> Result<bool> {
-        self.exchange(pipe, |offset| self.port.read(Interface::Kernel, offset, packet))
+        self.exchange(pipe, |offset| {
+            self.read_confirmed(packet, |packet| self.port.read(Interface::Kernel, offset, packet))
+        })
     }
 
     /// In both directions, a handshake word of 0 gives the host its turn, and the host then writes 1.
@@ -67,7 +65,26 @@ impl Board {
         Ok(true)
     }
 
-    /// Data may hold any value and writes get no answer, so a register that cannot be all ones is asked.
+    /// Reads data that may hold any value, and tells all ones in it from those of a failing link.
+    fn read_confirmed(
+        &self,
+        data: &mut [u8],
+        mut read: impl FnMut(&mut [u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut confirmations = 0;
+        for _ in 0..MAX_READS {
+            read(data)?;
+            let suspect = data.chunks(4).any(|word| word.iter().all(|&byte| byte == u8::MAX));
+            if !suspect || confirmations == CONFIRMATIONS {
+                return Ok(());
+            }
+            let link_is_sound = self.port.read_word(Interface::Kernel, VERSION)? != ALL_ONES;
+            confirmations = if link_is_sound { confirmations + 1 } else { 0 };
+        }
+        Err(lost_link(&self.port, VERSION))
+    }
+
+    /// Writes get no answer, so a register that cannot be all ones is asked.
     fn check_link(&self) -> Result<()> {
         read_live(&self.port, Interface::Kernel, VERSION).map(drop)
     }

@@ -1,6 +1,7 @@
 //! A loaded board library: its functions, its habits, and the turn that callers take.
 
 mod answer;
+mod exit;
 mod port;
 mod symbols;
 mod version;
@@ -11,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::ptr::{self, NonNull};
 
 use fabricl_mmd_abi::*;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
 pub(crate) use port::{Interface, Port};
 pub(crate) use symbols::{Functions, Object, OptionalFunctions};
@@ -23,6 +24,28 @@ use crate::{Error, ErrorKind, Result};
 const NAMES_LEN: usize = 16 << 10;
 /// Room for a name, a path or a sentence.
 const TEXT_LEN: usize = 4 << 10;
+
+/// What a library's function returns.
+pub(crate) trait Outcome {
+    /// The value that stands for failure.
+    const FAILED: Self;
+}
+
+impl Outcome for c_int {
+    const FAILED: Self = -1;
+}
+
+impl Outcome for usize {
+    const FAILED: Self = 0;
+}
+
+impl Outcome for *mut c_void {
+    const FAILED: Self = ptr::null_mut();
+}
+
+impl Outcome for () {
+    const FAILED: Self = ();
+}
 
 /// A board library. It stays loaded for the life of the process.
 pub(crate) struct Library {
@@ -91,10 +114,12 @@ impl Library {
         Ok(library)
     }
 
-    /// Waits until the calling thread may enter the library. Hold the result during the call.
+    /// Makes one call into the library, in turn. Once that may have been torn down, the call fails instead.
     #[inline]
-    pub fn enter(&self) -> Option<MutexGuard<'_, ()>> {
-        self.turn.as_ref().map(Mutex::lock)
+    pub fn call<T: Outcome>(&self, call: impl FnOnce() -> T) -> T {
+        let Some(turn) = &self.turn else { return call() };
+        let _turn = turn.lock();
+        if exit::has_begun() { T::FAILED } else { call() }
     }
 
     /// Whether calls into the library take turns.
@@ -104,16 +129,9 @@ impl Library {
 
     fn question(&self, id: aocl_mmd_offline_info_t) -> impl FnOnce(&mut [u8]) -> c_int {
         move |out| {
-            let _turn = self.enter();
+            let ask = self.functions.get_offline_info;
             // SAFETY: `out` has the stated size.
-            unsafe {
-                (self.functions.get_offline_info)(
-                    id,
-                    out.len(),
-                    out.as_mut_ptr().cast(),
-                    ptr::null_mut(),
-                )
-            }
+            self.call(|| unsafe { ask(id, out.len(), out.as_mut_ptr().cast(), ptr::null_mut()) })
         }
     }
 
@@ -138,21 +156,22 @@ impl Library {
     /// The compiler that it offers for a board.
     pub fn compiler(&self, board: &CStr) -> Option<PathBuf> {
         let compiler = self.extension.compiler?;
-        let _turn = self.enter();
-        // SAFETY: `board` ends with a NUL, and `out` has the stated size.
-        let path = answer::bytes::<TEXT_LEN>(|out| unsafe {
-            compiler(board.as_ptr(), out.as_mut_ptr().cast(), out.len())
+        let path = answer::bytes::<TEXT_LEN>(|out| {
+            // SAFETY: `board` ends with a NUL, and `out` has the stated size.
+            self.call(|| unsafe { compiler(board.as_ptr(), out.as_mut_ptr().cast(), out.len()) })
         })?;
         Some(OsStr::from_bytes(&path).into())
     }
 
     /// The library's own reason for this thread's last failure, after a colon, or nothing.
     pub fn last_error(&self) -> String {
+        if self.is_serial() && exit::has_begun() {
+            return ": the process is exiting".to_owned();
+        }
         let Some(last_error) = self.extension.last_error else { return String::new() };
-        let _turn = self.enter();
-        // SAFETY: `out` has the stated size.
-        let reason = answer::text::<TEXT_LEN>(|out| unsafe {
-            last_error(out.as_mut_ptr().cast(), out.len())
+        let reason = answer::text::<TEXT_LEN>(|out| {
+            // SAFETY: `out` has the stated size.
+            self.call(|| unsafe { last_error(out.as_mut_ptr().cast(), out.len()) })
         });
         reason
             .filter(|reason| !reason.is_empty())

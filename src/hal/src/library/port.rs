@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use fabricl_mmd_abi::*;
 use fabricl_os::fork::Origin;
 
-use super::{Library, TEXT_LEN, Version, answer};
+use super::{Library, Outcome, TEXT_LEN, Version, answer, exit};
 use crate::signals::{self, Signals};
 use crate::{Doorbell, Error, ErrorKind, Result};
 
@@ -43,11 +43,9 @@ pub(crate) struct Port {
 impl Port {
     /// Opens a board, and touches none of its registers.
     pub fn open(library: &Arc<Library>, name: &CStr, doorbell: Arc<Doorbell>) -> Result<Self> {
-        let handle = {
-            let _turn = library.enter();
-            // SAFETY: `name` ends with a NUL.
-            unsafe { (library.functions.open)(name.as_ptr()) }
-        };
+        // SAFETY: `name` ends with a NUL.
+        let handle = library.call(|| unsafe { (library.functions.open)(name.as_ptr()) });
+        exit::guard(library);
         let name = name.to_string_lossy().into_owned();
         if handle < 0 {
             let reason = Some(library.last_error()).filter(|reason| !reason.is_empty());
@@ -100,9 +98,8 @@ impl Port {
 
     /// Makes one call into the library, in turn, with the handle.
     #[inline]
-    pub fn call<T>(&self, call: impl FnOnce(c_int) -> T) -> T {
-        let _turn = self.library.enter();
-        call(self.handle())
+    pub fn call<T: Outcome>(&self, call: impl FnOnce(c_int) -> T) -> T {
+        self.library.call(|| call(self.handle()))
     }
 
     /// Whether this is a copy in a forked child, which must leave the parent's board alone.
