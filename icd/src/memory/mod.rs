@@ -1,3 +1,22 @@
-//! Entry points.
+//! The entry points of buffers, USM and SVM.
 
-entry_points! {}
+mod buffer;
+mod commands;
+mod pointers;
+mod svm;
+mod usm;
+
+entry_points! {
+    modules { buffer, commands, pointers, svm, usm }
+}
+
+/// The number that the runtime knows a pointer by. A device pointer is nothing more.
+fn address_of<T>(pointer: *const T) -> u64 {
+    pointer.expose_provenance() as u64
+}
+
+/// The reverse of [`address_of`].
+#[expect(clippy::cast_possible_truncation, reason = "hosts are 64 bits wide")]
+fn pointer_to(address: u64) -> *mut std::ffi::c_void {
+    std::ptr::with_exposed_provenance_mut(address as usize)
+}

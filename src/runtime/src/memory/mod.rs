@@ -1,29 +1,80 @@
-//! Memory.
-#![allow(missing_docs)]
-use crate::{Header, Kind, Result, impl_object};
+//! Buffers, unified shared memory (USM) and shared virtual memory (SVM).
+//!
+//! From the bottom up:
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Bookkeeping with no board in sight | `allocator`, `index`, `validity`, `shape`, `quarantine` |
+//! | Raw memory, and moving bytes | `host`, `device`, `heap`, `pool`, `place`, `preserve` |
+//! | What the application allocates | `storage` and `buffer`; `allocation`, `usm`, `svm` and `watch` |
+//! | Commands | `transfer`, `mapping`, `migrate`, `launch` |
+//!
+//! A buffer has no fixed home. Its `Storage` knows which copies hold each byte, and moves only
+//! what a command lacks. A USM or SVM allocation has one home for life.
+//!
+//! Locks are taken in this order: a buffer's storage; a board's transfer gate; a heap or pool. No
+//! thread holds two storages, which is why eviction runs with the needy buffer unlocked.
+
+mod allocation;
+mod allocator;
+mod buffer;
+mod device;
+mod heap;
+mod host;
+mod index;
+mod launch;
+mod mapping;
+mod migrate;
+mod place;
+mod pool;
+mod preserve;
+mod properties;
+mod quarantine;
+mod shape;
+mod storage;
+mod svm;
+mod transfer;
+mod usm;
+mod validity;
+mod watch;
+
+pub use allocation::{AllocationKind, ContextMemory, Summary};
+pub use buffer::Buffer;
+pub use device::{DeviceMemory, Limits, Scratch};
+pub use launch::{Access, Bound, Moves, Operands, Pins, Pointer, Uses};
+pub use mapping::{map_buffer, unmap_buffer};
+pub use migrate::{advise_pointer, migrate_buffers, migrate_pointers};
+pub use preserve::preserve;
+pub use shape::Shape;
+pub use svm::{allocate_svm, enqueue_free_svm, free_svm, map_svm, require_svm, unmap_svm};
+pub use transfer::{Endpoint, Transfer};
+pub use usm::{allocate_usm, free_usm};
+
+/// The alignment of every buffer, sub-buffer and USM allocation, in bytes.
 pub const BASE_ALIGN: usize = 1024;
-pub struct Buffer {
-    header: Header,
+
+/// The most bytes that a command moves on a thread that may not block.
+const SMALL_MOVE: usize = 256 << 10;
+
+/// Widens a size. Hosts are 64 bits wide, so nothing is lost either way.
+const fn wide(size: usize) -> u64 {
+    size as u64
 }
-impl_object!(Buffer, Kind::Memory, |_| None);
-#[derive(Default)]
-pub struct ContextMemory {}
-pub struct DeviceMemory;
-impl DeviceMemory {
-    pub fn new(_: usize, _: &fabricl_hal::Board) -> Result<Self> {
-        Ok(Self)
-    }
-    pub fn usage(&self) -> Vec<u64> {
-        Vec::new()
-    }
+
+/// The reverse of [`wide`].
+#[expect(clippy::cast_possible_truncation, reason = "usize is asserted to be 64 bits wide")]
+const fn narrow(size: u64) -> usize {
+    const { assert!(usize::BITS == u64::BITS) };
+    size as usize
 }
-pub struct Limits {
-    pub global_size: u64,
-    pub max_alloc_size: u64,
-}
-impl Limits {
-    pub fn of(design: &fabricl_format::autodiscovery::Design) -> Self {
-        let size = design.memories.first().map_or(0, |memory| memory.size());
-        Self { global_size: size, max_alloc_size: size }
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(0x00fa_b21c);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
     }
 }

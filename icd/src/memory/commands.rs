@@ -1,0 +1,321 @@
+//! Commands on buffers.
+
+use fabricl_runtime::memory::{self, Buffer, Endpoint, Shape, Transfer};
+
+use crate::call::Events;
+use crate::prelude::*;
+
+entry_points! {
+    core {
+        clEnqueueReadBuffer => read_buffer,
+        clEnqueueWriteBuffer => write_buffer,
+        clEnqueueCopyBuffer => copy_buffer,
+        clEnqueueReadBufferRect => read_buffer_rect,
+        clEnqueueWriteBufferRect => write_buffer_rect,
+        clEnqueueCopyBufferRect => copy_buffer_rect,
+        clEnqueueFillBuffer => fill_buffer,
+        clEnqueueMapBuffer => map_buffer,
+        clEnqueueUnmapMemObject => unmap_mem_object,
+        clEnqueueMigrateMemObjects => migrate_mem_objects,
+    }
+}
+
+/// Enqueues a read or write, which `kind` tells apart.
+///
+/// # Safety
+/// `host_shape` must be valid at `pointer` until the command has finished.
+#[inline]
+unsafe fn exchange(
+    queue: &Arc<Queue>,
+    kind: cl_command_type,
+    events: &Events,
+    (buffer, shape): (&Arc<Buffer>, Shape),
+    (pointer, host_shape): (*const c_void, Shape),
+) -> Result<()> {
+    let reads = matches!(kind, CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT);
+    let inside = Endpoint::buffer(queue, buffer, shape)?;
+    // SAFETY: the caller's promise.
+    let outside =
+        unsafe { Endpoint::host(queue, pointer.cast_mut().cast(), host_shape, events.blocking) }?;
+    buffer.check_host_access(reads, !reads)?;
+    let transfer =
+        if reads { Transfer::copy(inside, outside) } else { Transfer::copy(outside, inside) }?;
+    events.finish(transfer.enqueue(queue, kind, events)?)
+}
+
+/// One side of a rectangular transfer.
+///
+/// # Safety
+/// `origin` and `region` must each be null or point to three sizes.
+unsafe fn rectangle(
+    origin: *const usize,
+    region: *const usize,
+    row_pitch: usize,
+    slice_pitch: usize,
+) -> Result<Shape> {
+    ensure!(
+        !origin.is_null() && !region.is_null(),
+        CL_INVALID_VALUE,
+        "an origin or the region is NULL"
+    );
+    // SAFETY: the caller's promise.
+    let [origin, region] =
+        [origin, region].map(|sizes| unsafe { sizes.cast::<[usize; 3]>().read_unaligned() });
+    Shape::rectangle(origin, region, row_pitch, slice_pitch)
+}
+
+/// A fill's pattern.
+///
+/// # Safety
+/// `pattern` must be null or point to `size` bytes, for as long as the result is used.
+pub(super) unsafe fn pattern_at<'a>(pattern: *const c_void, size: usize) -> Result<&'a [u8]> {
+    ensure!(!pattern.is_null(), CL_INVALID_VALUE, "the pattern is NULL");
+    Transfer::check_pattern_size(size)?;
+    // SAFETY: the caller's promise.
+    Ok(unsafe { raw::slice(pattern.cast(), size) })
+}
+
+unsafe extern "C" fn read_buffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    offset: usize,
+    size: usize,
+    pointer: *mut c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueReadBuffer", |call| unsafe {
+        let (queue, buffer) = (call.object::<Queue>(queue)?, call.object::<Buffer>(buffer)?);
+        let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
+        let (inside, outside) = (Shape::linear(offset, size)?, Shape::linear(0, size)?);
+        exchange(&queue, CL_COMMAND_READ_BUFFER, &events, (&buffer, inside), (pointer, outside))
+    })
+}
+
+unsafe extern "C" fn write_buffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    offset: usize,
+    size: usize,
+    pointer: *const c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueWriteBuffer", |call| unsafe {
+        let (queue, buffer) = (call.object::<Queue>(queue)?, call.object::<Buffer>(buffer)?);
+        let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
+        let (inside, outside) = (Shape::linear(offset, size)?, Shape::linear(0, size)?);
+        exchange(&queue, CL_COMMAND_WRITE_BUFFER, &events, (&buffer, inside), (pointer, outside))
+    })
+}
+
+unsafe extern "C" fn read_buffer_rect(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    buffer_origin: *const usize,
+    host_origin: *const usize,
+    region: *const usize,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    pointer: *mut c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueReadBufferRect", |call| unsafe {
+        let (queue, buffer) = (call.object::<Queue>(queue)?, call.object::<Buffer>(buffer)?);
+        let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
+        let inside = rectangle(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
+        let outside = rectangle(host_origin, region, host_row_pitch, host_slice_pitch)?;
+        exchange(
+            &queue,
+            CL_COMMAND_READ_BUFFER_RECT,
+            &events,
+            (&buffer, inside),
+            (pointer, outside),
+        )
+    })
+}
+
+unsafe extern "C" fn write_buffer_rect(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    buffer_origin: *const usize,
+    host_origin: *const usize,
+    region: *const usize,
+    buffer_row_pitch: usize,
+    buffer_slice_pitch: usize,
+    host_row_pitch: usize,
+    host_slice_pitch: usize,
+    pointer: *const c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueWriteBufferRect", |call| unsafe {
+        let (queue, buffer) = (call.object::<Queue>(queue)?, call.object::<Buffer>(buffer)?);
+        let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
+        let inside = rectangle(buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)?;
+        let outside = rectangle(host_origin, region, host_row_pitch, host_slice_pitch)?;
+        exchange(
+            &queue,
+            CL_COMMAND_WRITE_BUFFER_RECT,
+            &events,
+            (&buffer, inside),
+            (pointer, outside),
+        )
+    })
+}
+
+unsafe extern "C" fn copy_buffer(
+    queue: cl_command_queue,
+    source: cl_mem,
+    target: cl_mem,
+    source_offset: usize,
+    target_offset: usize,
+    size: usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueCopyBuffer", |call| unsafe {
+        let queue = call.object::<Queue>(queue)?;
+        let (source, target) = (call.object::<Buffer>(source)?, call.object::<Buffer>(target)?);
+        let events = call.events(wait_count, wait_list, event)?;
+        let source = Endpoint::buffer(&queue, &source, Shape::linear(source_offset, size)?)?;
+        let target = Endpoint::buffer(&queue, &target, Shape::linear(target_offset, size)?)?;
+        events.finish(Transfer::copy(source, target)?.enqueue(
+            &queue,
+            CL_COMMAND_COPY_BUFFER,
+            &events,
+        )?)
+    })
+}
+
+unsafe extern "C" fn copy_buffer_rect(
+    queue: cl_command_queue,
+    source: cl_mem,
+    target: cl_mem,
+    source_origin: *const usize,
+    target_origin: *const usize,
+    region: *const usize,
+    source_row_pitch: usize,
+    source_slice_pitch: usize,
+    target_row_pitch: usize,
+    target_slice_pitch: usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueCopyBufferRect", |call| unsafe {
+        let (queue, same) = (call.object::<Queue>(queue)?, source == target);
+        let (source, target) = (call.object::<Buffer>(source)?, call.object::<Buffer>(target)?);
+        let events = call.events(wait_count, wait_list, event)?;
+        let from = rectangle(source_origin, region, source_row_pitch, source_slice_pitch)?;
+        let to = rectangle(target_origin, region, target_row_pitch, target_slice_pitch)?;
+        let (here, there) = (from.pitches(), to.pitches());
+        ensure!(
+            !same || here.0 == there.0 || here.1 == there.1,
+            CL_INVALID_VALUE,
+            "a copy within one buffer has both pitches different: {here:?} and {there:?}"
+        );
+        let transfer = Transfer::copy(
+            Endpoint::buffer(&queue, &source, from)?,
+            Endpoint::buffer(&queue, &target, to)?,
+        )?;
+        events.finish(transfer.enqueue(&queue, CL_COMMAND_COPY_BUFFER_RECT, &events)?)
+    })
+}
+
+unsafe extern "C" fn fill_buffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    pattern: *const c_void,
+    pattern_size: usize,
+    offset: usize,
+    size: usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueFillBuffer", |call| unsafe {
+        let (queue, buffer) = (call.object::<Queue>(queue)?, call.object::<Buffer>(buffer)?);
+        let events = call.events(wait_count, wait_list, event)?;
+        let target = Endpoint::buffer(&queue, &buffer, Shape::linear(offset, size)?)?;
+        let transfer = Transfer::fill(pattern_at(pattern, pattern_size)?, target)?;
+        events.finish(transfer.enqueue(&queue, CL_COMMAND_FILL_BUFFER, &events)?)
+    })
+}
+
+unsafe extern "C" fn map_buffer(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    blocking: cl_bool,
+    flags: cl_map_flags,
+    offset: usize,
+    size: usize,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+    status: *mut cl_int,
+) -> *mut c_void {
+    // SAFETY: the application passes what the specification requires.
+    unsafe {
+        guard_create("clEnqueueMapBuffer", status, |call| {
+            let (queue, buffer) = (call.object::<Queue>(queue)?, call.object::<Buffer>(buffer)?);
+            let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
+            let (pointer, event) =
+                memory::map_buffer(&queue, &events, &buffer, flags, offset, size)?;
+            events.finish(event).map(|()| pointer.cast())
+        })
+    }
+}
+
+unsafe extern "C" fn unmap_mem_object(
+    queue: cl_command_queue,
+    buffer: cl_mem,
+    pointer: *mut c_void,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueUnmapMemObject", |call| unsafe {
+        let (queue, buffer) = (call.object::<Queue>(queue)?, call.object::<Buffer>(buffer)?);
+        let events = call.events(wait_count, wait_list, event)?;
+        events.finish(memory::unmap_buffer(&queue, &events, &buffer, pointer.cast())?)
+    })
+}
+
+unsafe extern "C" fn migrate_mem_objects(
+    queue: cl_command_queue,
+    count: cl_uint,
+    buffers: *const cl_mem,
+    flags: cl_mem_migration_flags,
+    wait_count: cl_uint,
+    wait_list: *const cl_event,
+    event: *mut cl_event,
+) -> cl_int {
+    // SAFETY: the application passes what the specification requires.
+    guard("clEnqueueMigrateMemObjects", |call| unsafe {
+        let (queue, buffers) =
+            (call.object::<Queue>(queue)?, call.objects::<Buffer>(count, buffers)?);
+        let events = call.events(wait_count, wait_list, event)?;
+        events.finish(memory::migrate_buffers(&queue, &events, buffers, flags)?)
+    })
+}

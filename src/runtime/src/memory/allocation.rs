@@ -1,0 +1,260 @@
+//! Memory that the application knows by address, and each context's table of it.
+
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use fabricl_format::registers::address;
+use opencl_sys::{CL_COMPLETE, CL_INVALID_VALUE};
+use parking_lot::{Mutex, RwLock};
+
+use super::buffer::Buffer;
+use super::device::Block;
+use super::index::AddressIndex;
+use super::place::Place;
+use super::pool::{Piece, Pools};
+use super::watch::Watch;
+use super::{narrow, wide};
+use crate::{Context, Event, Result, bail, ensure, error, finding, settings};
+
+/// The kinds of memory that the application knows by address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AllocationKind {
+    /// Host USM.
+    Host,
+    /// Device USM.
+    Device,
+    /// Shared USM.
+    Shared,
+    /// SVM, coarse-grained or fine.
+    Svm,
+}
+
+impl AllocationKind {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Host => "host USM",
+            Self::Device => "device USM",
+            Self::Shared => "shared USM",
+            Self::Svm => "SVM",
+        }
+    }
+}
+
+/// What can be asked about an allocation. It lies in the table itself, so a query follows no pointer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Summary {
+    /// Its kind.
+    pub kind: AllocationKind,
+    /// The position in the context of the device that it was made for, if any.
+    pub device: Option<u8>,
+    /// Its `CL_MEM_ALLOC_FLAGS_INTEL`.
+    pub flags: u8,
+    /// Its buffer location, or 0 if it has none.
+    pub location: u32,
+}
+
+/// Where an allocation's bytes are.
+pub(super) enum Backing {
+    Board(Block),
+    Host {
+        piece: Piece,
+        /// The room that it takes of the memory that its buffer location names.
+        _reserve: Option<Block>,
+    },
+}
+
+/// A USM or SVM allocation. Commands hold it, so freeing one that is in use is safe.
+pub struct Allocation {
+    pub(super) kind: AllocationKind,
+    /// The buffer location that the application stated.
+    pub(super) location: Option<u32>,
+    /// Declared before the memory that it watches, so that it goes first.
+    pub(super) watch: Option<Box<Watch>>,
+    pub(super) backing: Backing,
+    pub(super) users: Users,
+}
+
+impl Allocation {
+    /// An allocation of host memory that boards can reach.
+    pub(super) fn on_host(kind: AllocationKind, piece: Piece) -> Self {
+        Self::new(kind, None, Backing::Host { piece, _reserve: None })
+    }
+
+    pub(super) fn new(kind: AllocationKind, location: Option<u32>, backing: Backing) -> Self {
+        Self { kind, location, watch: None, backing, users: Users::default() }
+    }
+
+    /// The pointer that the application has.
+    pub(super) fn base(&self) -> u64 {
+        match &self.backing {
+            Backing::Board(block) => block.pointer(),
+            Backing::Host { piece, .. } => wide(piece.span().as_ptr().expose_provenance()),
+        }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.place().len()
+    }
+
+    pub(super) fn place(&self) -> Place<'_> {
+        match &self.backing {
+            Backing::Board(block) => block.place(),
+            Backing::Host { piece, .. } => Place::Host(piece.span()),
+        }
+    }
+
+    /// The host memory, unless it is on a board.
+    pub(super) fn piece(&self) -> Option<&Piece> {
+        if let Backing::Host { piece, .. } = &self.backing { Some(piece) } else { None }
+    }
+
+    /// The offsets of the `len` bytes at `address`, which points into the allocation.
+    pub(super) fn range_at(&self, address: u64, len: usize) -> Result<Range<usize>> {
+        let (offset, size) = (narrow(address - self.base()), self.size());
+        ensure!(
+            len <= size - offset,
+            CL_INVALID_VALUE,
+            "{len} bytes at offset {offset} do not fit in the {size} bytes of {} at {:#x}",
+            self.kind.name(),
+            self.base()
+        );
+        Ok(offset..offset + len)
+    }
+}
+
+/// The commands that may still use something.
+#[derive(Default)]
+pub(super) struct Users(Mutex<Vec<Weak<Event>>>);
+
+impl Users {
+    pub fn add(&self, event: &Arc<Event>) {
+        if event.is_finished() {
+            return;
+        }
+        let mut events = self.0.lock();
+        if events.len() == events.capacity() {
+            events.retain(|event| event.strong_count() > 0);
+            // Leaving half of it empty keeps the cost of this pass constant for each event.
+            let live = events.len();
+            events.shrink_to(2 * live);
+            events.reserve_exact(live.max(4));
+        }
+        events.push(Arc::downgrade(event));
+    }
+
+    pub fn unfinished(&self) -> Vec<Arc<Event>> {
+        let events: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
+        events.into_iter().filter(|event| !event.is_finished()).collect()
+    }
+}
+
+/// The USM, SVM and buffer addresses of one context.
+#[derive(Default)]
+pub struct ContextMemory {
+    allocations: RwLock<AddressIndex<(Summary, Arc<Allocation>)>>,
+    /// The buffers whose device addresses the application knows.
+    pub(super) addressed: RwLock<AddressIndex<Weak<Buffer>>>,
+    pub(super) pools: Pools,
+    /// Launches that may follow pointers into any allocation.
+    pub(super) indirect_users: Users,
+}
+
+impl ContextMemory {
+    /// The addresses of the allocation that `address` points into, and what else is known of it.
+    pub fn describe(&self, address: u64) -> Option<(Range<u64>, Summary)> {
+        self.allocations.read().get(address).map(|(range, (summary, _))| (range.clone(), *summary))
+    }
+
+    /// The allocation that `address` points into.
+    pub(super) fn find(&self, address: u64) -> Option<Arc<Allocation>> {
+        self.allocations.read().get(address).map(|(_, (_, allocation))| Arc::clone(allocation))
+    }
+
+    /// As [`find`](Self::find), for an address that must point into one.
+    pub(super) fn expect(&self, address: u64) -> Result<Arc<Allocation>> {
+        self.find(address).ok_or_else(|| unknown_pointer(address))
+    }
+
+    /// The allocations that are being watched for stray writes.
+    pub(super) fn watched(&self) -> Vec<Arc<Allocation>> {
+        let allocations = self.allocations.read();
+        allocations
+            .values()
+            .map(|(_, allocation)| allocation)
+            .filter(|found| found.watch.is_some())
+            .cloned()
+            .collect()
+    }
+
+    /// Makes an allocation known. Returns its address.
+    pub(super) fn register(&self, allocation: Allocation, summary: Summary) -> u64 {
+        let (base, size) = (allocation.base(), wide(allocation.size()));
+        let entry = (summary, Arc::new(allocation));
+        self.allocations.write().insert(base..base + size, entry);
+        base
+    }
+
+    /// Forgets the allocation that starts at `address`, which must be SVM or else must not be. It is
+    /// freed once the caller and every command that may use it have let go.
+    pub(super) fn unregister(
+        &self,
+        context: &Context,
+        address: u64,
+        svm: bool,
+    ) -> Result<Arc<Allocation>> {
+        let mut allocations = self.allocations.write();
+        let (range, (Summary { kind, .. }, _)) =
+            allocations.get(address).ok_or_else(|| unknown_pointer(address))?;
+        let (base, name) = (range.start, kind.name());
+        ensure!(
+            (*kind == AllocationKind::Svm) == svm,
+            CL_INVALID_VALUE,
+            "{address:#x} is {name}, which another call frees"
+        );
+        let Some((_, allocation)) = allocations.remove(address) else {
+            bail!(
+                CL_INVALID_VALUE,
+                "{address:#x} is {} bytes into the {name} at {base:#x}, not its start",
+                address - base
+            );
+        };
+        drop(allocations);
+        if let Some(watch) = &allocation.watch {
+            watch.verify(context, 0..allocation.size(), "when it was freed");
+        }
+        for launch in self.indirect_users.unfinished() {
+            let kept = Arc::clone(&allocation);
+            launch.on_status(CL_COMPLETE, move |_, _| drop(kept))?;
+        }
+        Ok(allocation)
+    }
+}
+
+impl Drop for ContextMemory {
+    fn drop(&mut self) {
+        if !settings().check {
+            return;
+        }
+        for (_, allocation) in self.allocations.get_mut().values() {
+            let (size, kind, base) = (allocation.size(), allocation.kind.name(), allocation.base());
+            finding(
+                None,
+                &format!(
+                    "leak: the {size} bytes of {kind} at {base:#x} were not freed before their context"
+                ),
+            );
+        }
+    }
+}
+
+/// Whether the host certainly cannot follow this address.
+pub(super) fn is_tagged(address: u64) -> bool {
+    address::strip(address) != address
+}
+
+pub(super) fn unknown_pointer(address: u64) -> crate::Error {
+    error!(
+        CL_INVALID_VALUE,
+        "{address:#x} points into no live USM or SVM allocation of this context"
+    )
+}

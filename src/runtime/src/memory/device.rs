@@ -1,0 +1,388 @@
+//! The memories of one open board, and blocks allocated in them.
+
+use std::sync::Arc;
+
+use fabricl_format::autodiscovery::{AllocTypes, Design, Memory, MemoryKind};
+use fabricl_format::registers::address;
+use fabricl_hal::{Allocation as Purpose, Board, Info};
+use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
+
+use super::allocator::Allocator;
+use super::heap::{Heap, Tenant};
+use super::place::Place;
+use super::pool::{Piece, Source};
+use super::preserve::Gate;
+use super::storage::Eviction;
+use super::{narrow, wide};
+use crate::{Error, OpenDevice, Result, ensure, error, settings};
+
+/// The board is told that it may forget a freed block of this size. Smaller ones are likely to be
+/// used again soon, and forgetting them would cost more than it saves.
+const DISCARD_FROM: usize = 4 << 20;
+
+/// What a device reports about its memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Limits {
+    /// The sum of the board's own memories.
+    pub global_size: u64,
+    /// The largest buffer: one that takes a whole memory.
+    pub max_alloc_size: u64,
+}
+
+impl Limits {
+    /// The limits of a board with these memories. Without any of its own, the host's count.
+    pub fn of(design: &Design) -> Self {
+        let has_own = design.memories.iter().any(is_private);
+        let counted = || design.memories.iter().filter(|memory| is_private(memory) == has_own);
+        Self {
+            global_size: counted().map(Memory::size).fold(0, u64::saturating_add),
+            max_alloc_size: counted().map(capacity).max().unwrap_or(0),
+        }
+    }
+}
+
+fn is_private(memory: &Memory) -> bool {
+    memory.kind == MemoryKind::DevicePrivate
+}
+
+fn capacity(memory: &Memory) -> u64 {
+    let usable = Allocator::usable(memory.range());
+    usable.end - usable.start
+}
+
+/// The allocators of one open board. All contexts on the board share them.
+pub struct DeviceMemory {
+    design: Design,
+    info: Arc<Info>,
+    limits: Limits,
+    heaps: Vec<Heap>,
+    /// The memories that an argument with no location can reach, the default one first.
+    reachable: Vec<usize>,
+    pub(super) gate: Gate,
+}
+
+/// What came of trying to free some memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Room {
+    /// There is room now, unless another thread takes it first.
+    Made,
+    /// Buffers that could leave are in use.
+    Pinned,
+    /// What must stay leaves too little.
+    Full,
+}
+
+impl DeviceMemory {
+    /// Empty allocators for the memories of `board`.
+    pub fn new(_index: usize, board: &Board) -> Result<Self> {
+        let design = Design::new("", "", board.memories().to_vec());
+        let memories = &design.memories;
+        let mut reachable = Vec::new();
+        if let Some(first) = memories.first() {
+            reachable.push(0);
+            reachable.extend(first.reachable.iter().filter_map(|name| design.memory_named(name)));
+            // Where the host's memory is listed first, buffers still belong on the board.
+            reachable.sort_by_key(|&index| !memories[index].holds_device_allocations());
+        }
+        let heaps = memories.iter().map(|memory| Heap::new(memory, settings().check)).collect();
+        Ok(Self {
+            info: board.info(),
+            limits: Limits::of(&design),
+            design,
+            heaps,
+            reachable,
+            gate: Gate::default(),
+        })
+    }
+
+    /// The bytes in use in each memory.
+    pub fn usage(&self) -> Vec<u64> {
+        self.heaps.iter().map(Heap::used).collect()
+    }
+
+    pub(super) fn heaps(&self) -> &[Heap] {
+        &self.heaps
+    }
+
+    pub(super) fn max_alloc_size(&self) -> usize {
+        narrow(self.limits.max_alloc_size)
+    }
+
+    /// What the board's library offers.
+    pub(super) fn info(&self) -> &Info {
+        &self.info
+    }
+
+    /// Whether the library has any host memory that kernels can use.
+    pub(super) fn offers_host_memory(&self) -> bool {
+        self.info.host_usm.access || self.info.svm.coarse || self.info.mapped_memory
+    }
+
+    pub(super) fn name(&self, memory: usize) -> &str {
+        &self.design.memories[memory].name
+    }
+
+    /// The memory that a buffer location selects.
+    pub(super) fn at_location(&self, location: u32) -> Option<usize> {
+        self.design.memory_at_location(location)
+    }
+
+    /// The buffer location of a memory.
+    pub(super) fn location_of(&self, memory: usize) -> Option<u32> {
+        self.design.location_of(memory)
+    }
+
+    /// The locations and their names, for a message.
+    pub(super) fn describe_locations(&self) -> String {
+        let describe =
+            |memory| Some(format!("{} ({})", self.location_of(memory)?, self.name(memory)));
+        (0..self.heaps.len()).filter_map(describe).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Whether the memory is on the board, and not the host's.
+    pub(super) fn is_private(&self, memory: usize) -> bool {
+        is_private(&self.design.memories[memory])
+    }
+
+    /// The memories that an argument with no location can reach, the default one first.
+    pub(super) fn reachable(&self) -> &[usize] {
+        &self.reachable
+    }
+
+    /// Where `size` bytes with no location go: the default memory, or else one that is large enough.
+    pub(super) fn default_for(&self, size: usize) -> Option<usize> {
+        let memories = &self.design.memories;
+        let others =
+            (0..memories.len()).filter(|&memory| memories[memory].holds_device_allocations());
+        self.reachable.iter().copied().chain(others).find(|&memory| self.could_hold(memory, size))
+    }
+
+    /// Whether `size` bytes would fit in the memory if it were empty.
+    pub(super) fn could_hold(&self, memory: usize, size: usize) -> bool {
+        wide(size) <= capacity(&self.design.memories[memory])
+    }
+
+    /// Whether an argument wired to `memory`, or to the default one, can follow a pointer of this kind
+    /// into the host's memory.
+    pub(super) fn reaches_host(&self, memory: Option<usize>, kind: AllocTypes) -> bool {
+        let takes = |&memory: &usize| {
+            let memory = &self.design.memories[memory];
+            !is_private(memory)
+                || memory.alloc_types == AllocTypes::default()
+                || memory.alloc_types.contains(kind)
+        };
+        memory.as_ref().map_or_else(|| self.reachable.iter().any(takes), takes)
+    }
+
+    /// Evicts the least recently used buffers until `size` bytes fit. No storage may be locked.
+    pub(super) fn make_room(device: &OpenDevice, memory: usize, size: usize) -> Result<Room> {
+        let heap = &device.memory().heaps[memory];
+        if heap.obtainable() < wide(size) {
+            return Ok(Room::Full);
+        }
+        // Giving up takes a whole pass over a fresh census in which nothing left.
+        let mut fruitless = None;
+        while !heap.has_room(wide(size)) {
+            let Some(victim) = heap.next_victim() else {
+                if let Some(outcome) = fruitless {
+                    return Ok(outcome);
+                }
+                heap.take_census();
+                fruitless = Some(Room::Full);
+                continue;
+            };
+            let eviction = match victim.storage.upgrade() {
+                Some(storage) if storage.last_use() == victim.last_use => {
+                    storage.evict(device, memory)?
+                }
+                Some(_) => Eviction::Pinned,
+                None => Eviction::Done,
+            };
+            match eviction {
+                Eviction::Done => fruitless = None,
+                Eviction::Pinned => fruitless = fruitless.and(Some(Room::Pinned)),
+                Eviction::Refused => {}
+            }
+        }
+        Ok(Room::Made)
+    }
+
+    /// The error for `size` bytes that do not fit.
+    pub(super) fn full(device: &OpenDevice, memory: usize, size: usize) -> Error {
+        let this = device.memory();
+        error!(
+            CL_MEM_OBJECT_ALLOCATION_FAILURE,
+            "memory {} of {} has no room for {size} bytes in one piece: {} of its {} bytes are in use",
+            this.name(memory),
+            device.device().name(),
+            this.heaps[memory].used(),
+            capacity(&this.design.memories[memory]),
+        )
+    }
+}
+
+/// What to allocate, and where.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Order {
+    /// The index of the memory.
+    pub memory: usize,
+    /// The exact size.
+    pub size: usize,
+    /// The bank to start in, from 1. 0 is any.
+    pub bank: usize,
+    /// What a checking board should call it. Nothing for room that is set aside and never accessed.
+    pub purpose: Option<Purpose>,
+}
+
+/// A range of one of a board's memories, freed on drop.
+pub(super) struct Block {
+    device: Arc<OpenDevice>,
+    order: Order,
+    address: u64,
+    backing: Backing,
+}
+
+enum Backing {
+    /// A slot of the memory's heap.
+    Heap(usize),
+    /// The memory is the host's, so the board's library allocates it.
+    Host(Box<Piece>),
+}
+
+impl Block {
+    /// Allocates if there is room as things stand.
+    pub fn try_new(device: &Arc<OpenDevice>, order: Order, tenant: Tenant) -> Result<Option<Self>> {
+        let Order { memory, size, bank, purpose } = order;
+        let (address, backing) = if device.memory().is_private(memory) {
+            let Some((slot, address)) =
+                device.memory().heaps[memory].allocate(wide(size), bank, tenant)
+            else {
+                return Ok(None);
+            };
+            purpose
+                .inspect(|&purpose| device.board().note_allocation(address, wide(size), purpose));
+            (address, Backing::Heap(slot))
+        } else {
+            let piece = Source::visible_to(std::slice::from_ref(device)).allocate_alone(size)?;
+            (piece.device_address(), Backing::Host(Box::new(piece)))
+        };
+        Ok(Some(Self { device: Arc::clone(device), order, address, backing }))
+    }
+
+    /// Allocates for good, and evicts buffers if it must.
+    pub fn fixed(device: &Arc<OpenDevice>, order: Order) -> Result<Self> {
+        loop {
+            if let Some(block) = Self::try_new(device, order, Tenant::default())? {
+                return Ok(block);
+            }
+            if DeviceMemory::make_room(device, order.memory, order.size)? != Room::Made {
+                return Err(DeviceMemory::full(device, order.memory, order.size));
+            }
+        }
+    }
+
+    pub fn device(&self) -> &Arc<OpenDevice> {
+        &self.device
+    }
+
+    /// The index of its memory.
+    pub fn memory(&self) -> usize {
+        self.order.memory
+    }
+
+    pub fn is_on(&self, device: &OpenDevice) -> bool {
+        std::ptr::eq(&*self.device, device)
+    }
+
+    /// The untagged address on the board.
+    pub fn address(&self) -> u64 {
+        self.address
+    }
+
+    /// The address as a kernel gets it for a buffer.
+    pub fn buffer_address(&self) -> u64 {
+        match self.backing {
+            Backing::Heap(_) => address::tag_buffer(self.address, self.device.index()),
+            Backing::Host(_) => self.address,
+        }
+    }
+
+    /// The address as the application gets it: tagged, so that the host cannot follow it.
+    pub fn pointer(&self) -> u64 {
+        match self.backing {
+            Backing::Heap(_) => address::tag_usm(self.address, self.device.index()),
+            Backing::Host(_) => self.address,
+        }
+    }
+
+    /// Where its bytes are, for a transfer.
+    pub fn place(&self) -> Place<'_> {
+        match &self.backing {
+            Backing::Heap(_) => {
+                Place::Board { device: &self.device, address: self.address, len: self.order.size }
+            }
+            Backing::Host(piece) => Place::Host(piece.span()),
+        }
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        if let Backing::Heap(slot) = self.backing {
+            let (board, size) = (self.device.board(), self.order.size);
+            if self.order.purpose.is_some() {
+                board.note_allocation(self.address, wide(size), Purpose::Freed);
+                if size >= DISCARD_FROM {
+                    board.discard(self.address, wide(size));
+                }
+            }
+            self.device.memory().heaps[self.order.memory].release(slot);
+        }
+    }
+}
+
+/// Board memory for the runtime's own use, such as a printf buffer. It keeps the board open.
+pub struct Scratch(Block);
+
+impl Scratch {
+    /// Allocates `size` bytes that an argument with no location can reach.
+    pub fn new(device: &Arc<OpenDevice>, size: u64) -> Result<Self> {
+        let mut outcome =
+            Err(error!(CL_OUT_OF_RESOURCES, "{} has no global memory", device.device().name()));
+        for &memory in device.memory().reachable() {
+            outcome = Block::fixed(
+                device,
+                Order { memory, size: narrow(size), bank: 0, purpose: Some(Purpose::Buffer) },
+            );
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome.map(Self)
+    }
+
+    /// The address to give a kernel.
+    pub fn address(&self) -> u64 {
+        self.0.buffer_address()
+    }
+
+    /// Reads the bytes at `offset`.
+    pub fn read(&self, offset: u64, bytes: &mut [u8]) -> Result<()> {
+        self.part(offset, bytes.len())?.read(bytes)
+    }
+
+    /// Writes the bytes at `offset`.
+    pub fn write(&self, offset: u64, bytes: &[u8]) -> Result<()> {
+        self.part(offset, bytes.len())?.write(bytes)
+    }
+
+    fn part(&self, offset: u64, len: usize) -> Result<Place<'_>> {
+        let (start, size) = (narrow(offset), self.0.order.size);
+        ensure!(
+            start <= size && len <= size - start,
+            CL_OUT_OF_RESOURCES,
+            "{len} bytes at offset {offset} do not fit in an internal block of {size} bytes"
+        );
+        Ok(self.0.place().part(start..start + len))
+    }
+}

@@ -1,0 +1,126 @@
+//! Mapping buffers into the host's memory.
+//!
+//! A mapping points into the buffer's host copy: its home if it has one, and otherwise pages that last
+//! until the last mapping ends. All mappings of one buffer therefore alias.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use opencl_sys::*;
+
+use super::SMALL_MOVE;
+use super::buffer::Buffer;
+use super::place::Place;
+use super::shape::Shape;
+use super::storage::{Intent, Lease, Site};
+use crate::{Event, Job, Progress, Queue, Request, Result, ensure, error};
+
+/// A mapping that has not been unmapped.
+#[derive(Clone)]
+pub struct Mapping {
+    /// The part of the storage.
+    range: Range<usize>,
+    intent: Intent,
+    host: Lease,
+}
+
+impl Mapping {
+    fn pointer(&self) -> *mut u8 {
+        match self.host.place().part(self.range.clone()) {
+            Place::Host(span) => span.as_ptr(),
+            Place::Board { .. } => unreachable!("a mapping leases the host's copy"),
+        }
+    }
+}
+
+/// Checks the arguments that every map has. No flags at all allow both reading and writing.
+pub(super) fn check_map_flags(flags: cl_map_flags, size: usize) -> Result<Intent> {
+    ensure!(size > 0, CL_INVALID_VALUE, "a mapping cannot be empty");
+    match flags {
+        CL_MAP_READ => Ok(Intent::Read),
+        CL_MAP_WRITE_INVALIDATE_REGION => Ok(Intent::Overwrite),
+        _ if flags & !(CL_MAP_READ | CL_MAP_WRITE) == 0 => Ok(Intent::Modify),
+        _ => Err(error!(CL_INVALID_VALUE, "{flags:#x} is not a valid set of map flags")),
+    }
+}
+
+/// Enqueues a map of `size` bytes at `offset`. Returns where they will be.
+pub fn map_buffer(
+    queue: &Arc<Queue>,
+    request: &Request,
+    buffer: &Arc<Buffer>,
+    flags: cl_map_flags,
+    offset: usize,
+    size: usize,
+) -> Result<(*mut u8, Arc<Event>)> {
+    let storage = buffer.storage()?;
+    buffer.check_context(queue.context())?;
+    let intent = check_map_flags(flags, size)?;
+    let range = buffer.locate(&Shape::linear(offset, size)?.extent())?;
+    buffer.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
+    let host = storage.lock().lease(Site::Host).map_err(|error| error.with_code(CL_MAP_FAILURE))?;
+    let mapping = Mapping { range: range.clone(), intent, host };
+    let mapped = Arc::clone(buffer);
+    let event = queue.enqueue(CL_COMMAND_MAP_BUFFER, request, move |job: &Job| {
+        let mut locked = mapped.storage()?.lock();
+        if !job.may_block()
+            && intent != Intent::Overwrite
+            && locked.missing(Site::Host, &range) > SMALL_MOVE
+        {
+            return Ok(Progress::Offload);
+        }
+        locked.acquire(Site::Host, range.clone(), intent)?;
+        Ok(Progress::Done)
+    })?;
+    let pointer = mapping.pointer();
+    buffer.mappings.lock().push(mapping);
+    Ok((pointer, event))
+}
+
+/// Enqueues the end of the mapping at `pointer`.
+pub fn unmap_buffer(
+    queue: &Arc<Queue>,
+    request: &Request,
+    buffer: &Arc<Buffer>,
+    pointer: *mut u8,
+) -> Result<Arc<Event>> {
+    buffer.storage()?;
+    buffer.check_context(queue.context())?;
+    let mapping = take_mapping(buffer, pointer)?;
+    let Mapping { range, intent, .. } = mapping.clone();
+    // Shared with the command, so that the mapping can be put back if the enqueue is refused.
+    let pending = Arc::new(parking_lot::Mutex::new(Some(mapping)));
+    let (mapped, ending) = (Arc::clone(buffer), Arc::clone(&pending));
+    let outcome = queue.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, request, move |job: &Job| {
+        let storage = mapped.storage()?;
+        if !job.may_block() && storage.home().is_none() && range.len() > SMALL_MOVE {
+            return Ok(Progress::Offload);
+        }
+        let mut locked = storage.lock();
+        if intent != Intent::Read {
+            // Again, since a launch that used other parts of the buffer may have claimed it all meanwhile.
+            locked.acquire(Site::Host, range.clone(), Intent::Overwrite)?;
+        }
+        ending.lock().take();
+        locked.settle(job.device(), range.clone())?;
+        Ok(Progress::Done)
+    });
+    if outcome.is_err() {
+        let mapping = pending.lock().take();
+        buffer.mappings.lock().extend(mapping);
+    }
+    outcome
+}
+
+/// Removes a mapping at `pointer`. Where several start there, nothing says which is meant, so the
+/// one that allows least goes: what the others still write is then not lost.
+fn take_mapping(buffer: &Buffer, pointer: *mut u8) -> Result<Mapping> {
+    let mut mappings = buffer.mappings.lock();
+    let candidates =
+        mappings.iter().enumerate().filter(|(_, mapping)| mapping.pointer() == pointer);
+    let least =
+        candidates.min_by_key(|(_, mapping)| (mapping.intent != Intent::Read, mapping.range.len()));
+    let (position, _) = least
+        .ok_or_else(|| error!(CL_INVALID_VALUE, "{pointer:p} is no live mapping of this buffer"))?;
+    Ok(mappings.swap_remove(position))
+}

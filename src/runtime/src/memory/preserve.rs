@@ -1,0 +1,111 @@
+//! Carries a board's memory across programming that would lose or scramble it.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
+
+use super::heap::{Heap, Resident};
+use super::host::Pages;
+use super::{narrow, wide};
+use crate::{OpenDevice, Result};
+
+const LANES: usize = 16;
+
+/// Holds transfers off while memory is away. Each thread passes through a lane of its own, so that
+/// transfers on different threads share no cache line.
+#[derive(Debug, Default)]
+pub struct Gate {
+    lanes: [Lane; LANES],
+    /// The number of the thread that has shut the gate, or 0.
+    keeper: AtomicUsize,
+}
+
+#[derive(Debug, Default)]
+#[repr(align(128))]
+struct Lane(RwLock<()>);
+
+struct Shut<'a> {
+    gate: &'a Gate,
+    _lanes: [RwLockWriteGuard<'a, ()>; LANES],
+}
+
+impl Gate {
+    /// Waits until the gate is open, and keeps it so. The thread that shut it passes freely.
+    pub fn pass(&self) -> Option<RwLockReadGuard<'_, ()>> {
+        let thread = thread_number();
+        (self.keeper.load(Ordering::Relaxed) != thread).then(|| self.lanes[thread % LANES].0.read())
+    }
+
+    fn shut(&self) -> Shut<'_> {
+        let lanes = self.lanes.each_ref().map(|lane| lane.0.write());
+        self.keeper.store(thread_number(), Ordering::Relaxed);
+        Shut { gate: self, _lanes: lanes }
+    }
+}
+
+impl Drop for Shut<'_> {
+    fn drop(&mut self) {
+        self.gate.keeper.store(0, Ordering::Relaxed);
+    }
+}
+
+fn thread_number() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    thread_local!(static NUMBER: usize = NEXT.fetch_add(1, Ordering::Relaxed));
+    NUMBER.with(|&number| number)
+}
+
+/// Saves all live memory of the board, runs `program`, and restores the memory even if that failed.
+///
+/// Transfers of other threads wait meanwhile. No launch may be in flight, and `program` must not
+/// allocate board memory. If the memory cannot be saved, `program` is not run.
+pub fn preserve<T>(device: &OpenDevice, program: impl FnOnce() -> Result<T>) -> Result<T> {
+    let _shut = device.memory().gate.shut();
+    let residents = device.memory().heaps().iter().flat_map(Heap::residents);
+    let ranges = merged(residents.flat_map(|resident| worth_saving(device, resident)).collect());
+    let saved = ranges.into_iter().map(|range| save(device, range)).collect::<Result<Vec<_>>>()?;
+    let outcome = program();
+    let mut restored = Ok(());
+    for (address, pages) in saved {
+        let write = || pages.span().read(|bytes| device.board().write(address, bytes));
+        // These bytes exist nowhere else, so one failure neither ends the attempt nor spares the rest.
+        restored = restored.and(write().or_else(|_| write()).or_else(|_| write()));
+    }
+    let value = outcome?;
+    restored?;
+    Ok(value)
+}
+
+/// The parts of a block that hold something. Bytes of a buffer that nothing wrote do not.
+fn worth_saving(device: &OpenDevice, Resident { range, tenant }: Resident) -> Vec<Range<u64>> {
+    let held = tenant.storage.upgrade().and_then(|storage| storage.held_in(device, range.start));
+    match held {
+        Some(runs) => runs
+            .into_iter()
+            .map(|run| range.start + wide(run.start)..range.start + wide(run.end))
+            .collect(),
+        None => vec![range],
+    }
+}
+
+/// Joins neighbours, so that many small allocations take few transfers.
+fn merged(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, last| {
+        let adjoins = last.end == next.start;
+        if adjoins {
+            last.end = next.end;
+        }
+        adjoins
+    });
+    ranges
+}
+
+fn save(device: &OpenDevice, range: Range<u64>) -> Result<(u64, Pages)> {
+    let len = narrow(range.end - range.start);
+    let pages = Pages::new(len)?;
+    pages.will_fill(&(0..len));
+    pages.span().write(|bytes| device.board().read(range.start, bytes))?;
+    Ok((range.start, pages))
+}
