@@ -126,6 +126,24 @@ impl Body {
         self.statement(format!("br label %end{id}\nend{id}:"))
     }
 
+    /// `usual`, or the result of `rare`, which must not branch, if the unlikely `condition` holds.
+    pub fn detour<'b>(
+        &'b self,
+        condition: Val,
+        usual: Val<'b>,
+        rare: impl FnOnce() -> Val<'b>,
+    ) -> Val<'b> {
+        let id = self.nothing().index;
+        self.statement(format!("br label %test{id}\ntest{id}:"));
+        let weights = "!prof !{!\"branch_weights\", i32 1, i32 2000}";
+        self.statement(format!(
+            "br {condition}, label %rare{id}, label %end{id}, {weights}\nrare{id}:"
+        ));
+        let (ty, usual, rare) = (usual.ty, usual.bare(), rare().bare());
+        self.statement(format!("br label %end{id}\nend{id}:"));
+        self.emit(ty, format!("phi {ty} [{usual}, %test{id}], [{rare}, %rare{id}]"))
+    }
+
     /// Runs what `step` writes, which must not branch, for each index below `count`.
     pub fn repeat<'b>(&'b self, count: Val<'b>, step: impl FnOnce(Val<'b>) -> Val<'b>) -> Val<'b> {
         let id = self.nothing().index;

@@ -139,6 +139,17 @@ impl<'b> Val<'b> {
         self.body.emit(self.ty, format!("select {condition}, {}, {self}", other.like(self)))
     }
 
+    /// As [`Self::except`], but `other` is computed only if some lane needs it.
+    pub fn except_rarely(self, condition: Self, other: impl FnOnce() -> Self) -> Self {
+        let needed = condition.reduce(|a, b| a | b);
+        self.body.detour(needed, self, || self.except(condition, other()))
+    }
+
+    /// `self * factor + addend`, with one rounding.
+    pub fn fma(self, factor: impl Operand<'b>, addend: impl Operand<'b>) -> Self {
+        self.intrinsic("fma", &[factor.like(self), addend.like(self)])
+    }
+
     /// The lesser. If either is a NaN, this one.
     pub fn min(self, other: impl Operand<'b>) -> Self {
         let other = other.like(self);

@@ -12,7 +12,7 @@ pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
         ("recip", &[x]) => x.recip(),
         ("divide", &[x, y]) => x / y,
         ("copysign", &[x, y]) => x.with_sign(y),
-        ("fma", &[x, y, z]) => x.intrinsic("fma", &[y, z]),
+        ("fma", &[x, y, z]) => x.fma(y, z),
         ("fdim", &[x, y]) => (x - y).except(x.le(y), 0.0),
         ("fmax", &[x, y]) => x.max(y).except(x.is_nan(), y),
         ("fmin", &[x, y]) => x.min(y).except(x.is_nan(), y),

@@ -75,9 +75,15 @@ fn split_ln2(x: Val<'_>) -> (Val<'_>, Val<'_>) {
     (n.to(INT), n.mad(LEADING - LN_2, n.mad(-LEADING, x)))
 }
 
+/// SLEEF's `exp` and `pow` overflow a millionth too early, so the C library checks their infinities.
+fn up_to_overflow<'b>(name: &str, args: &[Val<'b>]) -> Val<'b> {
+    let result = sleef::call(&format!("{name}_u10"), args);
+    result.except_rarely(result.is_infinite(), || sleef::each_lane(name, args))
+}
+
 fn exp(x: Val) -> Val {
     if x.ty.kind == DOUBLE {
-        return sleef::call("exp_u10", &[x]);
+        return up_to_overflow("exp", &[x]);
     }
     let (n, r) = split_ln2(x.max(-110.0).min(90.0));
     apply_exponent(exp_series(r, 1.0).mad(r, 1.0), n)
@@ -141,7 +147,7 @@ fn log1p(x: Val) -> Val {
 fn magnitude_pow<'b>(x: Val<'b>, y: Val<'b>) -> Val<'b> {
     let x = x.abs();
     if x.ty.kind == DOUBLE {
-        return sleef::call("pow_u10", &[x, y]);
+        return up_to_overflow("pow", &[x, y]);
     }
     // `y` magnifies the logarithm's error up to 150 times, so that is taken in `double`.
     let (exponent, factor) = split_for_log(x);
@@ -162,7 +168,7 @@ fn root<'b>(x: Val<'b>, n: Val<'b>) -> Val<'b> {
     let mut root = magnitude_pow(x, y);
     if x.ty.kind == DOUBLE {
         // Make up for the rounding of `1 / n`, to first order.
-        let lost = (-degree).intrinsic("fma", &[y, 1.0.like(y)]) * y;
+        let lost = (-degree).fma(y, 1.0) * y;
         let corrected = root.mad(lost * sleef::call("log_u10", &[x.abs()]), root);
         root = root.except(corrected.is_finite(), corrected);
     }
