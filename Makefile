@@ -47,6 +47,8 @@ test: test-packages ## Install what is missing, build, and run every test
 lint: ## Check formatting, and run clippy with warnings denied
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
+	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
 
 headers: ## Generate include/ from the Rust declarations
 	FABRICL_WRITE_HEADERS=1 $(CARGO) test -p fabricl-ext --test headers
@@ -99,3 +101,10 @@ peers: ## Install PoCL (needs micromamba) and Intel's two runtimes (needs pip) i
 		$(addsuffix ==2025.0.5,intel-opencl-fpga-emu-rt intel-opencl-rt intel-cmplr-lib-rt)
 	micromamba create --quiet --yes --prefix '$(abspath $(PEERS))/pocl' -c conda-forge pocl-cpu=7.1 pocl-core
 	rm -f '$(PEERS)'/*/lib/libOpenCL.so*
+
+# Longer checks, outside CI
+
+FUZZ_SECONDS ?= 600
+
+fuzz: all ## Fuzz each parser for FUZZ_SECONDS (needs `cargo install cargo-fuzz`). T=TARGET selects one
+	scripts/fuzz $(OUT) $(FUZZ_SECONDS) $(T)
