@@ -6,7 +6,7 @@ OUT := target/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 
 BUILD_PACKAGES := gcc g++ libc6-dev clang-19 lld-19 llvm-19-dev libsleef3 llvm-spirv-15 \
 	ocl-icd-opencl-dev opencl-headers
-TEST_PACKAGES := binutils clinfo gdb pkg-config python3-pyopencl valgrind
+TEST_PACKAGES := binutils clinfo cmake gdb pkg-config python3-pyopencl valgrind
 
 CFLAGS ?= -O1 -g
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Iinclude $(CFLAGS)
