@@ -6,7 +6,7 @@ OUT := target/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 
 BUILD_PACKAGES := gcc g++ libc6-dev clang-19 lld-19 llvm-19-dev libsleef3 llvm-spirv-15 \
 	ocl-icd-opencl-dev opencl-headers
-TEST_PACKAGES := binutils clinfo cmake gdb pkg-config python3-pyopencl valgrind
+TEST_PACKAGES := binutils clinfo cmake gdb pkg-config python3-venv valgrind
 
 CFLAGS ?= -O1 -g
 C_FLAGS = -std=gnu11 -D_GNU_SOURCE -Wall -Wextra -Werror -Iinclude $(CFLAGS)
@@ -39,16 +39,25 @@ $(OUT)/c/demo: examples/c/demo.c $(wildcard include/CL/*.h)
 	@mkdir -p $(@D)
 	$(CC) $(C_FLAGS) $< -o $@ -lOpenCL
 
-test: test-packages ## Install what is missing, build, and run every test
+# Stock PyOpenCL for the tests, and the linters of the Python example.
+target/venv/ready: | test-packages
+	python3 -m venv target/venv
+	target/venv/bin/pip install --quiet --disable-pip-version-check mypy pyopencl ruff
+	@touch $@
+
+test: test-packages target/venv/ready ## Install what is missing, build, and run every test
 	@$(MAKE) --no-print-directory all
 	$(CARGO) test --workspace --no-fail-fast
 	@$(MAKE) --no-print-directory suite BOARDS='$(wildcard test/boards/*.toml)'
 
-lint: ## Check formatting, and run clippy with warnings denied
+lint: target/venv/ready ## Check formatting, and run the linters with warnings denied
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --workspace --all-targets -- -D warnings
 	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --manifest-path fuzz/Cargo.toml --target-dir target -- -D warnings
+	target/venv/bin/ruff format --no-cache --check examples
+	target/venv/bin/ruff check --no-cache examples
+	target/venv/bin/mypy --cache-dir target/mypy --strict examples/python
 
 headers: ## Generate include/ from the Rust declarations
 	FABRICL_WRITE_HEADERS=1 $(CARGO) test -p fabricl-ext --test headers

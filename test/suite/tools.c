@@ -141,25 +141,27 @@ TEST_ONCE(run_ends_a_program_at_the_time_limit) {
     CHECK_CONTAINS(ended(124, FABRICL("run", "--time-limit", "1", "--json", "--", "sleep", "100")), "\"timed_out\":true");
 }
 
-/* Debian's PyOpenCL is installed for Debian's own interpreter. */
-#define PYTHON "/usr/bin/python3"
+/* The interpreter for which `make test` installs PyOpenCL. */
+static char *python(void) {
+    char *path = source_file("target/venv/bin/python");
+    if (access(path, X_OK) != 0) SKIP("PyOpenCL is not installed; `make test` does that");
+    return path;
+}
 
 TEST_ONCE(the_pyopencl_example_runs) {
-    if (RUN(PYTHON, "-c", "import pyopencl").status != 0) SKIP("PyOpenCL is not installed");
-    char *text = ended(0, FABRICL("run", "--trace", "t.json", "--", PYTHON, source_file("examples/python/pipeline.py")));
+    char *text = ended(0, FABRICL("run", "--trace", "t.json", "--", python(), source_file("examples/python/pipeline.py")));
     CHECK_CONTAINS(text, "10000 running sums are right");
     CHECK_CONTAINS(read_file("t.json", NULL), "accumulate");
 }
 
 TEST_ONCE(run_fails_on_a_finding_that_the_program_ignores) {
-    if (RUN(PYTHON, "-c", "import pyopencl").status != 0) SKIP("PyOpenCL is not installed");
     const char *careless = "import pyopencl as cl\n"
                            "c = cl.create_some_context(False); q = cl.CommandQueue(c); b = cl.Buffer(c, 0, 64)\n"
                            "p = cl.Program(c, 'kernel void k(global int *p) { p[get_global_id(0)] = 1; }').build()\n"
                            "p.k(q, (17,), None, b)\n"
                            "try: q.finish()\n"
                            "except cl.Error: pass\n";
-    ended(0, FABRICL("run", "--", PYTHON, "-c", careless));
-    char *text = ended(3, FABRICL("run", "--check", "--json", "--", PYTHON, "-c", careless));
+    ended(0, FABRICL("run", "--", python(), "-c", careless));
+    char *text = ended(3, FABRICL("run", "--check", "--json", "--", python(), "-c", careless));
     CHECK_CONTAINS(text, "{\"findings\":[\"");
 }
