@@ -1,5 +1,6 @@
 //! The kernel compiler of the simulated board.
 
+mod backend;
 mod builtins;
 mod check;
 mod error;

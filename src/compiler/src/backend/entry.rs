@@ -1,0 +1,386 @@
+//! Builds a kernel's entry point: the loops over work-groups, regions and work-items.
+//!
+//! The item function is called for one *chunk* at a time: as many neighbouring work-items of a row
+//! as it has lanes. The first region visits the group row by row. If there are barriers it leaves
+//! a frame for each chunk, and the other regions are plain loops over the frames.
+
+use std::array::from_fn;
+use std::mem::offset_of;
+
+use fabricl_format::abi::{Launch, Service, Worker};
+
+use super::Argument;
+use super::ir::{Block, Builder, Opcode, Type, Unit, Value};
+use super::item::{END, Input, Item};
+use super::regions::{FRAME_HEADER_BYTES, Regions};
+
+/// A frame's header: the lanes in use, the region that the chunk waits for, and its local ids.
+const LANES_AT: usize = 0;
+const REGION_AT: usize = 8;
+const LOCAL_ID_AT: usize = 12;
+const _: () = assert!((LOCAL_ID_AT + 3 * 4) as u64 <= FRAME_HEADER_BYTES);
+
+/// A chunk never spans a multiple of this in global ids, so that they do not wrap as `int`.
+const ID_PERIOD: i64 = 1 << 31;
+
+/// How one parameter of a kernel is passed.
+pub struct Parameter {
+    /// Where it is in the packed arguments.
+    pub argument: Argument,
+    /// The type and alignment of a structure that is passed by value.
+    pub by_value: Option<(Type, u32)>,
+}
+
+/// What an entry point is made from.
+pub struct Plan<'a> {
+    /// The exported name.
+    pub symbol: &'a str,
+    /// The function to call, cut into regions.
+    pub item: Item,
+    /// The kernel's parameters.
+    pub parameters: &'a [Parameter],
+    /// The regions.
+    pub regions: &'a Regions,
+    /// The work-items that one call runs.
+    pub lanes: u32,
+    /// Whether to report work-items that do not all reach the same barrier.
+    pub check: bool,
+}
+
+/// Adds the entry point, as [`fabricl_format::abi::Entry`] describes it.
+pub fn build(unit: Unit, plan: &Plan<'_>) -> Value {
+    let (pointer, long) = (unit.pointer(), unit.int(64));
+    let function =
+        unit.add_function(plan.symbol, unit.void().function(&[pointer, pointer, long, long]));
+    if plan.item.function.has_debug_info() {
+        unit.describe_generated(function);
+    }
+    let builder = Builder::at_end(unit, function.add_block());
+    builder.locate(function.generated_location());
+    Entry::new(plan, builder, function.parameter(0), function.parameter(1))
+        .groups(function.parameter(2), function.parameter(3));
+    function
+}
+
+/// What is the same for a whole call of the entry point.
+struct Entry<'a> {
+    plan: &'a Plan<'a>,
+    unit: Unit,
+    builder: Builder,
+    global_size: [Value; 3],
+    local_size: [Value; 3],
+    groups: [Value; 3],
+    global_offset: [Value; 3],
+    compute_id: [Value; 3],
+    work_dim: Value,
+    local_memory: Value,
+    scratch: Value,
+    stack: [Value; 2],
+    arguments: Vec<Value>,
+}
+
+/// One work-group, or several neighbours that the kernel cannot tell apart.
+struct Group {
+    id: [Value; 3],
+    size: [Value; 3],
+    first_item: [Value; 3],
+}
+
+struct Chunk {
+    local_id: [Value; 3],
+    lanes: Value,
+    frame: Value,
+}
+
+impl<'a> Entry<'a> {
+    fn new(plan: &'a Plan<'a>, builder: Builder, launch: Value, worker: Value) -> Self {
+        let unit = builder.unit;
+        let (int, long, pointer) = (unit.int(32), unit.int(64), unit.pointer());
+        let field = |ty, base, offset: usize| {
+            builder.load(ty, builder.offset(base, unit.u64(offset as u64)))
+        };
+        let triple = |offset: usize| from_fn(|d| field(long, launch, offset + 8 * d));
+        let local_memory = field(pointer, worker, offset_of!(Worker, local));
+        let packed = field(pointer, launch, offset_of!(Launch, args));
+        let arguments = plan.parameters.iter().zip(plan.item.arguments());
+        let bound = |input, intrinsic| match plan.item.input(input).is_used() {
+            true => builder.address(builder.intrinsic(intrinsic, &[pointer], &[])),
+            false => long.zero(),
+        };
+        Self {
+            global_size: triple(offset_of!(Launch, global_size)),
+            local_size: triple(offset_of!(Launch, local_size)),
+            groups: triple(offset_of!(Launch, groups)),
+            global_offset: triple(offset_of!(Launch, global_offset)),
+            compute_id: from_fn(|d| field(int, launch, offset_of!(Launch, compute_id) + 4 * d)),
+            work_dim: field(int, launch, offset_of!(Launch, work_dim)),
+            scratch: field(pointer, worker, offset_of!(Worker, scratch)),
+            stack: [
+                bound(Input::PrivateStart, "stacksave"),
+                bound(Input::PrivateEnd, "addressofreturnaddress"),
+            ],
+            arguments: arguments
+                .map(|(how, value)| unpack(&builder, how, value.ty(), packed, local_memory))
+                .collect(),
+            local_memory,
+            plan,
+            unit,
+            builder,
+        }
+    }
+
+    fn has_barriers(&self) -> bool {
+        self.plan.regions.frame_bytes != 0
+    }
+
+    /// The loop over work-groups, and the return.
+    fn groups(&self, first: Value, count: Value) {
+        let (b, unit) = (&self.builder, self.unit);
+        let (long, one) = (unit.int(64), unit.i64(1));
+        let row = b.binary(Opcode::LLVMUDiv, first, self.groups[0]);
+        let start = [
+            b.binary(Opcode::LLVMURem, first, self.groups[0]),
+            b.binary(Opcode::LLVMURem, row, self.groups[1]),
+            b.binary(Opcode::LLVMUDiv, row, self.groups[1]),
+        ];
+        let (before, top) = (b.block(), b.start_block());
+        let id = start.map(|value| b.phi(long, &[(value, before)]));
+        let left = b.phi(long, &[(count, before)]);
+
+        let fuse =
+            !self.has_barriers() && !self.plan.item.sees_groups() && !self.uses_local_arguments();
+        let run = if fuse { b.min(left, b.sub(self.groups[0], id[0])) } else { one };
+        let skipped: [_; 3] = from_fn(|d| b.mul(id[d], self.local_size[d]));
+        let full = [b.mul(run, self.local_size[0]), self.local_size[1], self.local_size[2]];
+        self.regions(&Group {
+            id,
+            size: from_fn(|d| b.min(full[d], b.sub(self.global_size[d], skipped[d]))),
+            first_item: from_fn(|d| b.add(self.global_offset[d], skipped[d])),
+        });
+
+        let next = self.advance(id, run, self.groups);
+        let still_left = b.sub(left, run);
+        id.into_iter()
+            .zip(next)
+            .chain([(left, still_left)])
+            .for_each(|(phi, value)| phi.add_incoming(value, b.block()));
+        b.repeat_while(b.non_zero(still_left), top);
+        b.ret(None);
+    }
+
+    fn uses_local_arguments(&self) -> bool {
+        self.plan
+            .parameters
+            .iter()
+            .any(|parameter| matches!(parameter.argument, Argument::Local { .. }))
+    }
+
+    /// Moves a position `step` places along dimension 0, carrying into the others at their limits.
+    fn advance(&self, position: [Value; 3], step: Value, limit: [Value; 3]) -> [Value; 3] {
+        let (b, mut carry) = (&self.builder, step);
+        from_fn(|d| {
+            let moved = b.add(position[d], carry);
+            if d == 2 {
+                return moved;
+            }
+            let wraps = b.equal(moved, limit[d]);
+            carry = b.resize(wraps, moved.ty(), false);
+            b.select(wraps, moved.ty().zero(), moved)
+        })
+    }
+
+    /// Runs a group from its start to its end.
+    fn regions(&self, group: &Group) {
+        let (b, regions) = (&self.builder, self.plan.regions);
+        // The region that the group goes on in: the highest that any chunk asks for, so that
+        // work-items that have returned early do not end the others.
+        let next = b.variable(self.unit.int(32));
+        b.store(self.unit.i32(END), next);
+        let frames_end = self.first_region(group, next);
+        if !self.has_barriers() {
+            return;
+        }
+        let done = b.new_block();
+        let starts: Vec<Block> = regions.next.iter().skip(1).map(|_| b.new_block()).collect();
+        for (region, successors) in (0..).zip(&regions.next) {
+            if region != END {
+                b.go_to(starts[region as usize - 1]);
+                b.store(self.unit.i32(END), next);
+                self.later_region(group, region, frames_end, next);
+            }
+            if self.plan.check {
+                self.check_arrival(group, frames_end, b.get(next));
+            }
+            let cases: Vec<_> =
+                successors.iter().map(|&to| (to, starts[to as usize - 1])).collect();
+            b.switch(b.get(next), done, &cases);
+        }
+        b.go_to(done);
+    }
+
+    /// Runs the first region, and returns the address behind the last frame.
+    fn first_region(&self, group: &Group, next: Value) -> Value {
+        let (b, unit) = (&self.builder, self.unit);
+        let (long, lanes) = (unit.int(64), unit.i64(self.plan.lanes.into()));
+        let (before, row) = (b.block(), b.start_block());
+        let start: [_; 3] = from_fn(|_| b.phi(long, &[(long.zero(), before)]));
+        let row_frame = b.phi(unit.pointer(), &[(self.scratch, before)]);
+        let mut end = group.size[0];
+        if self.plan.lanes > 1 {
+            let phase = b.and(b.add(group.first_item[0], start[0]), unit.i64(ID_PERIOD - 1));
+            end = b.min(end, b.add(start[0], b.sub(unit.i64(ID_PERIOD), phase)));
+        }
+
+        let top = b.start_block();
+        let x = b.phi(long, &[(start[0], row)]);
+        let frame = b.phi(unit.pointer(), &[(row_frame, row)]);
+        let in_use = b.lshr(unit.i64(-1), b.sub(unit.i64(64), b.min(lanes, b.sub(end, x))));
+        let chunk = Chunk { local_id: [x, start[1], start[2]], lanes: in_use, frame };
+        if self.has_barriers() {
+            b.store(in_use, self.header(frame, LANES_AT));
+            for (d, id) in chunk.local_id.into_iter().enumerate() {
+                b.store(b.resize(id, unit.int(32), false), self.header(frame, LOCAL_ID_AT + 4 * d));
+            }
+        }
+        self.run(group, &chunk, END, next);
+        let (next_x, next_frame) = (b.add(x, lanes), self.after(frame));
+        x.add_incoming(next_x, b.block());
+        frame.add_incoming(next_frame, b.block());
+        b.repeat_while(b.below(next_x, end), top);
+
+        let next_start = self.advance(start, b.sub(end, start[0]), group.size);
+        start
+            .into_iter()
+            .zip(next_start)
+            .chain([(row_frame, next_frame)])
+            .for_each(|(phi, value)| phi.add_incoming(value, b.block()));
+        b.repeat_while(b.below(next_start[2], group.size[2]), row);
+        next_frame
+    }
+
+    fn later_region(&self, group: &Group, region: u32, frames_end: Value, next: Value) {
+        let b = &self.builder;
+        self.each_frame(frames_end, |chunk, waits_for| {
+            b.when(b.equal(waits_for, self.unit.i32(region)), || {
+                self.run(group, chunk, region, next)
+            });
+        });
+    }
+
+    /// Reports the first work-item that is not waiting for region `next`.
+    fn check_arrival(&self, group: &Group, frames_end: Value, next: Value) {
+        let (b, unit) = (&self.builder, self.unit);
+        let (pointer, long) = (unit.pointer(), unit.int(64));
+        let signature = unit.void().function(&[pointer, pointer, long, long, long]);
+        let report = unit.declare(Service::DivergentBarrier.function_name(), signature);
+        let sites = self.plan.regions.sites.iter().skip(1);
+        let sites: Vec<_> =
+            sites.map(|site| unit.add_text(site.as_deref().unwrap_or("an unknown line"))).collect();
+        let site = |region| {
+            (1..).zip(&sites).fold(pointer.zero(), |other, (n, &text)| {
+                b.select(b.equal(region, unit.i32(n)), text, other)
+            })
+        };
+        self.each_frame(frames_end, |chunk, waits_for| {
+            b.when(b.not(b.equal(waits_for, next)), || {
+                let [x, y, z] = from_fn(|d| b.add(group.first_item[d], chunk.local_id[d]));
+                b.call(report, &[site(next), site(waits_for), x, y, z]);
+            });
+        });
+    }
+
+    /// Builds a loop that gives `body` each chunk, and the region that it waits for.
+    fn each_frame(&self, end: Value, body: impl FnOnce(&Chunk, Value)) {
+        let (b, unit) = (&self.builder, self.unit);
+        let (before, top) = (b.block(), b.start_block());
+        let frame = b.phi(unit.pointer(), &[(self.scratch, before)]);
+        let word = |offset| b.load(unit.int(32), self.header(frame, offset));
+        let local_id = from_fn(|d| b.resize(word(LOCAL_ID_AT + 4 * d), unit.int(64), false));
+        body(
+            &Chunk { local_id, lanes: b.load(unit.int(64), self.header(frame, LANES_AT)), frame },
+            word(REGION_AT),
+        );
+        let next = self.after(frame);
+        frame.add_incoming(next, b.block());
+        b.repeat_while(b.below(next, end), top);
+    }
+
+    fn header(&self, frame: Value, offset: usize) -> Value {
+        self.builder.offset(frame, self.unit.u64(offset as u64))
+    }
+
+    fn after(&self, frame: Value) -> Value {
+        self.builder.offset(frame, self.unit.u64(self.plan.regions.frame_bytes))
+    }
+
+    /// Runs one region of one chunk, and records where it stopped.
+    fn run(&self, group: &Group, chunk: &Chunk, region: u32, next: Value) {
+        let (b, unit) = (&self.builder, self.unit);
+        let short = |value| b.resize(value, unit.int(32), false);
+        let global_id = |d: usize| b.add(group.first_item[d], chunk.local_id[d]);
+        let private = if self.has_barriers() {
+            [chunk.frame, self.after(chunk.frame)].map(|p| b.address(p))
+        } else {
+            self.stack
+        };
+        let inputs =
+            Input::all().zip(self.plan.item.function.parameters()).map(|(input, parameter)| {
+                match input {
+                    _ if !parameter.is_used() => parameter.ty().zero(),
+                    Input::Region => unit.i32(region),
+                    Input::Frame => chunk.frame,
+                    Input::LocalMemory => self.local_memory,
+                    Input::PrivateStart => private[0],
+                    Input::PrivateEnd => private[1],
+                    Input::Lanes => chunk.lanes,
+                    Input::Lane => unit.i32(0),
+                    Input::WorkDim => self.work_dim,
+                    Input::ShortGlobalId => short(global_id(0)),
+                    Input::LocalId(d) => short(chunk.local_id[d]),
+                    Input::GlobalId(d) => global_id(d),
+                    Input::GroupId(d) => short(group.id[d]),
+                    Input::LocalSize(d) => short(group.size[d]),
+                    Input::EnqueuedSize(d) => short(self.local_size[d]),
+                    Input::GlobalSize(d) => self.global_size[d],
+                    Input::Groups(d) => self.groups[d],
+                    Input::GlobalOffset(d) => self.global_offset[d],
+                    Input::ComputeId(d) => self.compute_id[d],
+                }
+            });
+        let stopped = b.call(
+            self.plan.item.function,
+            &inputs.chain(self.arguments.iter().copied()).collect::<Vec<_>>(),
+        );
+        if self.has_barriers() {
+            b.store(stopped, self.header(chunk.frame, REGION_AT));
+            b.store(b.intrinsic("umax", &[stopped.ty()], &[b.get(next), stopped]), next);
+        }
+    }
+}
+
+/// Reads one argument from the packed bytes, where nothing is aligned.
+fn unpack(
+    builder: &Builder,
+    parameter: &Parameter,
+    ty: Type,
+    packed: Value,
+    local_memory: Value,
+) -> Value {
+    let unit = builder.unit;
+    let (Argument::Value { offset } | Argument::Local { offset }) = parameter.argument;
+    let source = builder.offset(packed, unit.i64(offset.into()));
+    match (parameter.argument, parameter.by_value) {
+        (Argument::Local { .. }, _) => {
+            let offset =
+                builder.resize(builder.load(unit.int(32), source).aligned(1), unit.int(64), false);
+            builder.cast(Opcode::LLVMAddrSpaceCast, builder.offset(local_memory, offset), ty)
+        }
+        (_, Some((structure, alignment))) => {
+            let copy = builder.variable(structure).aligned(alignment.max(unit.align_of(structure)));
+            let arguments = [copy, source, unit.u64(unit.size_of(structure)), unit.int(1).zero()];
+            builder.intrinsic("memcpy", &[copy.ty(), source.ty(), unit.int(64)], &arguments);
+            copy
+        }
+        (_, None) => builder.load(ty, source).aligned(1),
+    }
+}

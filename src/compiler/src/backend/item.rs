@@ -1,0 +1,157 @@
+//! The function that runs one work-item.
+//!
+//! Each kernel is inlined into an *item function*, whose parameters are everything that a
+//! work-item can ask about itself, followed by the kernel's arguments. The vectoriser may replace
+//! it by one that runs several neighbouring work-items. Barriers then cut it into *regions*: it
+//! starts in the region that [`Input::Region`] names, and returns the region to go on in, or
+//! [`END`].
+
+use super::ir::{Builder, Type, Unit, Value};
+
+/// The region at the kernel's start, and what an item function returns at the kernel's end.
+pub const END: u32 = 0;
+
+/// A parameter of an item function. Those with a number have one for each dimension.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Input {
+    /// The region to run.
+    Region,
+    /// Where this call keeps values from one region to the next.
+    Frame,
+    /// The group's local memory.
+    LocalMemory,
+    /// The lowest address of a private variable.
+    PrivateStart,
+    /// The address after the private variables.
+    PrivateEnd,
+    /// A bit for each lane that holds a work-item. Lane 0 always does.
+    Lanes,
+    /// The number of the lane: 0, in the first one.
+    Lane,
+    /// `get_work_dim`.
+    WorkDim,
+    /// The low 32 bits of `get_global_id(0)`. Neither as signed nor as unsigned do they wrap
+    /// between the lanes of one call.
+    ShortGlobalId,
+    /// `get_local_id`, in 32 bits.
+    LocalId(usize),
+    /// `get_global_id`.
+    GlobalId(usize),
+    /// `get_group_id`, in 32 bits.
+    GroupId(usize),
+    /// `get_local_size`, in 32 bits.
+    LocalSize(usize),
+    /// `get_enqueued_local_size`, in 32 bits.
+    EnqueuedSize(usize),
+    /// `get_global_size`.
+    GlobalSize(usize),
+    /// `get_num_groups`.
+    Groups(usize),
+    /// `get_global_offset`.
+    GlobalOffset(usize),
+    /// `get_compute_id`.
+    ComputeId(usize),
+}
+
+impl Input {
+    /// Every input, in the parameters' order.
+    pub fn all() -> impl Iterator<Item = Self> {
+        use Input::*;
+        let plain = [
+            Region,
+            Frame,
+            LocalMemory,
+            PrivateStart,
+            PrivateEnd,
+            Lanes,
+            Lane,
+            WorkDim,
+            ShortGlobalId,
+        ];
+        let each = [
+            LocalId,
+            GlobalId,
+            GroupId,
+            LocalSize,
+            EnqueuedSize,
+            GlobalSize,
+            Groups,
+            GlobalOffset,
+            ComputeId,
+        ];
+        plain.into_iter().chain(each.into_iter().flat_map(|input| (0..3).map(input)))
+    }
+
+    fn ty(self, unit: Unit) -> Type {
+        use Input::*;
+        match self {
+            Frame | LocalMemory => unit.pointer(),
+            PrivateStart | PrivateEnd | Lanes | GlobalId(_) | GlobalSize(_) | Groups(_)
+            | GlobalOffset(_) => unit.int(64),
+            _ => unit.int(32),
+        }
+    }
+
+    /// Whether it rises by one from each lane to the next. The others are the same in all lanes.
+    pub fn counts_lanes(self) -> bool {
+        matches!(self, Self::Lane | Self::ShortGlobalId | Self::LocalId(0) | Self::GlobalId(0))
+    }
+}
+
+/// An item function.
+#[derive(Clone, Copy)]
+pub struct Item {
+    /// The function.
+    pub function: Value,
+}
+
+impl Item {
+    /// Adds an item function that calls `kernel`.
+    pub fn around(unit: Unit, kernel: Value) -> Self {
+        let inputs = Input::all().map(|input| input.ty(unit));
+        let types: Vec<_> = inputs.chain(kernel.parameters().into_iter().map(Value::ty)).collect();
+        let item =
+            Self { function: unit.add_function("fabricl.item", unit.int(32).function(&types)) };
+        if kernel.has_debug_info() {
+            unit.describe_generated(item.function);
+        }
+        // Saying that a structure is only read lets work-items share it, if none changes its copy.
+        for index in
+            (0..kernel.parameters().len()).filter(|&index| kernel.by_value_type(index).is_some())
+        {
+            let position = Input::all().count() + index;
+            item.function.add_parameter_attribute(position, "noalias", 0);
+            item.function.add_parameter_attribute(position, "readonly", 0);
+            item.function.add_parameter_attribute(
+                position,
+                "align",
+                kernel.parameter_alignment(index).into(),
+            );
+        }
+        let builder = Builder::at_end(unit, item.function.add_block());
+        builder.locate(item.function.generated_location());
+        builder.call(kernel, &item.arguments()).copy_parameter_attributes(kernel);
+        builder.ret(Some(unit.i32(END)));
+        item
+    }
+
+    /// The parameter for an input.
+    pub fn input(self, input: Input) -> Value {
+        let position =
+            Input::all().position(|other| other == input).expect("there are three dimensions");
+        self.function.parameter(position)
+    }
+
+    /// The parameters for the kernel's arguments.
+    pub fn arguments(self) -> Vec<Value> {
+        self.function.parameters().split_off(Input::all().count())
+    }
+
+    /// Whether it can tell where one work-group ends and the next along dimension 0 begins,
+    /// barriers aside.
+    pub fn sees_groups(self) -> bool {
+        let telling =
+            [Input::LocalMemory, Input::LocalId(0), Input::GroupId(0), Input::LocalSize(0)];
+        telling.into_iter().any(|input| self.input(input).is_used())
+    }
+}

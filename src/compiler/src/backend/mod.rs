@@ -1,0 +1,294 @@
+//! From a linked SPIR module to x86-64 code that runs whole work-groups.
+//!
+//! Each kernel is inlined into a function for one work-item ([`item`]) and optimised as such. The
+//! vectoriser ([`vector`]) then widens that function to run neighbouring work-items in the lanes of
+//! vectors, where it can. Either form is cut at its barriers ([`regions`]) and inlined into the
+//! loops of an entry point ([`entry`]), so the vector path and the general path differ in one step.
+
+mod cpu;
+mod entry;
+mod footprint;
+mod graph;
+mod ir;
+mod item;
+mod link;
+mod locals;
+mod passes;
+mod prepare;
+mod queries;
+mod regions;
+mod services;
+mod tags;
+#[cfg(test)]
+mod tests;
+mod traps;
+
+use fabricl_format::language::LOCAL_MEMORY_BYTES;
+use inkwell::module::Module;
+use inkwell::passes::PassBuilderOptions;
+use inkwell::targets::{FileType, TargetMachine};
+
+pub use cpu::Cpu;
+use entry::Parameter;
+use ir::{Unit, Value};
+use item::Item;
+pub use queries::provides;
+
+use crate::error::{Error, Result};
+use crate::{builtins, check};
+
+/// The most private memory that one work-item may have. A stack frame must stay below 2 GiB.
+const MAX_PRIVATE_BYTES: u64 = 1 << 30;
+
+/// What supplies maths, `memcpy` and conversions of `half`.
+const LIBRARIES: &[&str] = &["libsleef.so.3", "libm.so.6", "libgcc_s.so.1", "libc.so.6"];
+
+/// A kernel to compile.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// The name of its function in the module.
+    pub function: String,
+    /// The symbol to export its entry point as, which nothing in the module may have.
+    pub entry: String,
+    /// Where each parameter of the function is in the packed arguments.
+    pub arguments: Vec<Argument>,
+    /// The size of work-group that it demands.
+    pub required_size: Option<[u32; 3]>,
+}
+
+/// The place of an argument in the packed bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// A value, a structure or a pointer to global memory, as it is.
+    Value {
+        /// Its first byte.
+        offset: u32,
+    },
+    /// A pointer to local memory, as a 32-bit offset.
+    Local {
+        /// Its first byte.
+        offset: u32,
+    },
+}
+
+/// How to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The processors that the code is to run on.
+    pub cpu: Cpu,
+    /// Whether to optimise at all.
+    pub optimise: bool,
+    /// Whether to run work-items in the lanes of vectors.
+    pub vectorise: bool,
+    /// Whether to report bad accesses, and barriers that not all work-items reach.
+    pub check: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { cpu: Cpu::host(), optimise: true, vectorise: true, check: false }
+    }
+}
+
+/// Compiled kernels.
+#[derive(Debug)]
+pub struct Native {
+    /// The code, as [`fabricl_format::abi`] describes it.
+    pub shared_object: Vec<u8>,
+    /// What each kernel needs, in the order they were given.
+    pub kernels: Vec<KernelInfo>,
+}
+
+/// What a compiled kernel needs, and how it runs.
+#[derive(Clone, Debug, Default)]
+pub struct KernelInfo {
+    /// An upper bound on the stack that it uses.
+    pub stack_bytes: u64,
+    /// The size of its `local` variables, which start the group's local memory.
+    pub local_bytes: u64,
+    /// The size of a work-item's private variables.
+    pub private_bytes: u64,
+    /// The scratch memory that each work-item of a group adds.
+    pub scratch_bytes_per_item: u64,
+    /// The work-items that it runs at once, of which a group's width had best be a multiple.
+    pub lanes: u32,
+    /// For the build log: that it is vectorised, or why not.
+    pub remark: String,
+}
+
+/// Compiles kernels to a shared object. The module is of no use afterwards.
+pub fn compile(module: &Module<'_>, kernels: &[Kernel], options: &Options) -> Result<Native> {
+    let machine = options.cpu.machine(options.optimise)?;
+    module.set_triple(&machine.get_triple());
+    module.set_data_layout(&machine.get_target_data().get_data_layout());
+    let backend = Backend { module, unit: Unit::new(module), machine, options };
+
+    let mut jobs = backend.form_items(kernels)?;
+    backend.lower(&mut jobs)?;
+    backend.vectorise(&mut jobs)?;
+    let entries = backend.form_entries(&mut jobs)?;
+    backend.finish()?;
+    for (job, entry) in jobs.iter_mut().zip(entries) {
+        job.info.stack_bytes = footprint::stack_bytes(backend.unit, entry);
+    }
+    let object = backend
+        .machine
+        .write_to_memory_buffer(module, FileType::Object)
+        .map_err(Error::internal)?;
+    let shared_object = link::shared_object(object.as_slice(), LIBRARIES)?;
+    Ok(Native { shared_object, kernels: jobs.into_iter().map(|job| job.info).collect() })
+}
+
+/// One kernel on its way through the back end.
+struct Job<'a> {
+    kernel: &'a Kernel,
+    item: Item,
+    parameters: Vec<Parameter>,
+    info: KernelInfo,
+}
+
+struct Backend<'a, 'context> {
+    module: &'a Module<'context>,
+    unit: Unit,
+    machine: TargetMachine,
+    options: &'a Options,
+}
+
+impl Backend<'_, '_> {
+    fn run(&self, pipeline: &str) -> Result<()> {
+        if cfg!(debug_assertions) {
+            self.module.verify().map_err(|why| {
+                Error::internal(format!("invalid IR before {pipeline}: {}", why.to_string_lossy()))
+            })?;
+        }
+        let options = PassBuilderOptions::create();
+        options.set_loop_vectorization(true);
+        options.set_loop_interleaving(true);
+        self.module.run_passes(pipeline, &self.machine, options).map_err(Error::internal)
+    }
+
+    /// Inlines each kernel into an item function.
+    fn form_items<'k>(&self, kernels: &'k [Kernel]) -> Result<Vec<Job<'k>>> {
+        let unit = self.unit;
+        builtins::adapt(self.module, self.options.cpu.isa());
+        prepare::internalise(unit);
+        let job = |kernel: &'k Kernel| {
+            let function = unit
+                .function(&kernel.function)
+                .filter(|f| f.parameters().len() == kernel.arguments.len());
+            let function = function.ok_or_else(|| {
+                Error::internal(format!("kernel {} is not as described", kernel.function))
+            })?;
+            let parameter = |(index, &argument)| Parameter {
+                argument,
+                by_value: function
+                    .by_value_type(index)
+                    .map(|ty| (ty, function.parameter_alignment(index))),
+            };
+            let parameters = kernel.arguments.iter().enumerate().map(parameter).collect();
+            Ok(Job {
+                kernel,
+                item: Item::around(unit, function),
+                parameters,
+                info: KernelInfo::default(),
+            })
+        };
+        let jobs = kernels.iter().map(job).collect::<Result<Vec<_>>>()?;
+        prepare::retarget(unit, self.options.cpu);
+        self.run(passes::PRUNE)?;
+        let items: Vec<_> = jobs.iter().map(|job| job.item.function).collect();
+        prepare::plan_inlining(unit, &items, self.options.check)?;
+        unit.definitions().into_iter().for_each(|function| traps::guard_division(unit, function));
+        self.run(if self.options.optimise || self.options.check {
+            passes::INLINE_AND_PROMOTE
+        } else {
+            passes::INLINE
+        })?;
+        Ok(jobs)
+    }
+
+    /// Replaces what is particular to OpenCL by plain code, and optimises that.
+    fn lower(&self, jobs: &mut [Job<'_>]) -> Result<()> {
+        let unit = self.unit;
+        if self.options.check {
+            check::instrument(self.module)?;
+        }
+        for job in jobs.iter_mut() {
+            queries::drop_events(job.item);
+            queries::answer(unit, job.item, job.kernel.required_size);
+            job.info.local_bytes = locals::place(unit, job.item);
+            job.within_limit("local variables", job.info.local_bytes, LOCAL_MEMORY_BYTES.into())?;
+        }
+        for function in unit.definitions() {
+            services::yield_in_polling_loops(unit, function);
+            tags::mask(unit, function);
+        }
+        self.run(if self.options.optimise { passes::SCALAR } else { passes::PRUNE })?;
+        for job in jobs {
+            job.info.private_bytes =
+                footprint::private_bytes(unit, job.item.function).ok_or_else(|| {
+                    Error::new(format!(
+                        "kernel {} has a private array whose size is not constant",
+                        job.kernel.function
+                    ))
+                })?;
+            job.within_limit("private variables", job.info.private_bytes, MAX_PRIVATE_BYTES)?;
+        }
+        Ok(())
+    }
+
+    fn vectorise(&self, jobs: &mut [Job<'_>]) -> Result<()> {
+        for job in jobs {
+            job.info.lanes = 1;
+        }
+        Ok(())
+    }
+
+    /// Cuts the item functions at their barriers, and inlines them into entry points.
+    fn form_entries(&self, jobs: &mut [Job<'_>]) -> Result<Vec<Value>> {
+        let unit = self.unit;
+        unit.definitions().into_iter().for_each(|function| locals::unlock_atomics(unit, function));
+        let mut entries = Vec::new();
+        for Job { kernel, item, parameters, info } in jobs {
+            let regions = &regions::split(unit, *item);
+            // A row of one work-item fills a whole frame, so there may be as many frames as items.
+            info.scratch_bytes_per_item = regions.frame_bytes;
+            let (symbol, check) = (&kernel.entry, self.options.check);
+            let entry = entry::build(
+                unit,
+                &entry::Plan { symbol, item: *item, parameters, regions, lanes: info.lanes, check },
+            );
+            prepare::configure(entry, self.options.cpu);
+            item.function.internalise();
+            item.function.add_attribute("alwaysinline", 0);
+            entries.push(entry);
+        }
+        self.run(passes::INLINE)?;
+        Ok(entries)
+    }
+
+    fn finish(&self) -> Result<()> {
+        if self.options.optimise {
+            self.run(passes::FINISH_GENERAL)?;
+        }
+        services::lower_guards(self.unit);
+        self.unit
+            .definitions()
+            .into_iter()
+            .for_each(|function| traps::trap_unreachable(self.unit, function));
+        services::bind(self.unit);
+        Ok(())
+    }
+}
+
+impl Job<'_> {
+    fn within_limit(&self, what: &str, bytes: u64, limit: u64) -> Result<()> {
+        if bytes <= limit {
+            return Ok(());
+        }
+        Err(Error::new(format!(
+            "the {what} of kernel {} take {bytes} bytes, and the limit is {limit}",
+            self.kernel.function
+        )))
+    }
+}
