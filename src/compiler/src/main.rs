@@ -1,10 +1,79 @@
-//! The kernel compiler of the simulated board.
+//! `fabricl-cc`, the kernel compiler of the simulated board.
+//!
+//! The driver and the `fabricl` command start it, and it answers their requests (see
+//! [`fabricl_format::build`]) until they hang up. A program goes through these stages:
+//!
+//! | Stage | From | To |
+//! |---|---|---|
+//! | [`clang`] with [`dialect`], or [`spirv`] | the user's text | bitcode for `spir64` |
+//! | [`job`] | objects and libraries | one module |
+//! | [`lower`] | channels, `printf`, variables | portable code and its description |
+//! | [`native`], with [`builtins`], [`check`] and [`backend`] | portable code | a shared object |
+//! | [`image`] | all of that | an `.aocx` file |
 
 mod backend;
 mod builtins;
 mod check;
+mod clang;
+mod dialect;
 mod error;
+mod image;
+mod job;
+mod library;
 mod llvm;
+mod log;
+mod lower;
+mod native;
 mod spirv;
 
-fn main() {}
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+use std::process::ExitCode;
+
+use fabricl_format::build::{MAX_MESSAGE_BYTES, Reply, Request};
+use fabricl_os::process::{self, Parent};
+
+use crate::clang::Clang;
+use crate::error::Error;
+use crate::log::Log;
+
+fn main() -> ExitCode {
+    let Ok(parent) = Parent::take() else {
+        eprintln!(
+            "fabricl-cc is started by the driver. To compile a kernel, run 'fabricl compile'."
+        );
+        return ExitCode::from(2);
+    };
+    match serve(&parent) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("fabricl-cc: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn serve(parent: &Parent) -> io::Result<()> {
+    parent.end_with_it(|| ())?;
+    let mut clang = Clang::default();
+    while let Some(request) = process::receive(parent.socket(), MAX_MESSAGE_BYTES)? {
+        process::send(parent.socket(), &answer(&request, &mut clang).encode())?;
+    }
+    Ok(())
+}
+
+fn answer(request: &[u8], clang: &mut Clang) -> Reply {
+    let mut log = Log::default();
+    let run = || job::run(&Request::decode(request).map_err(Error::internal)?, clang, &mut log);
+    let result = panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        let reason = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(Error::internal(format!(
+            "a fault in fabricl-cc: {}",
+            reason.unwrap_or("no reason given")
+        )))
+    });
+    log.reply(result)
+}

@@ -138,8 +138,8 @@ pub struct FileRead {
 pub struct Object {
     /// How it was made.
     pub kind: ObjectKind,
-    /// The options that it was made with.
-    pub options: String,
+    /// Whether any part of it was compiled with `-g`.
+    pub debug: bool,
     /// LLVM bitcode for the `spir64` target.
     pub code: Bytes,
 }

@@ -42,6 +42,7 @@ pub const FEATURES: &[Capability] = &[
     feature("__opencl_c_generic_address_space"),
     feature("__opencl_c_int64"),
     feature("__opencl_c_program_scope_global_variables"),
+    feature("__opencl_c_work_group_collective_functions"),
 ];
 
 /// The fully supported versions of OpenCL C, as major and minor number.

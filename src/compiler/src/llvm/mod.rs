@@ -1,6 +1,7 @@
 //! What inkwell lacks: quick bitcode loading, errors that do not end the process, and one
 //! [`Value`] type for walking any IR.
 
+mod address;
 mod value;
 
 use std::cell::RefCell;
@@ -17,6 +18,7 @@ use inkwell::targets::{
     CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
 };
 
+pub use self::address::Address;
 pub use self::value::{Opcode, Value};
 use crate::error::{Error, Result};
 

@@ -199,6 +199,52 @@ impl<'ctx> Value<'ctx> {
         }
     }
 
+    /// Makes every user of a pointer use this fixed address.
+    pub fn replace_by_address(self, address: u64) {
+        if let Some(BasicTypeEnum::PointerType(pointer)) = self.basic_type() {
+            let number = pointer.get_context().i64_type().const_int(address, false);
+            self.replace_uses(Self::of(number.const_to_pointer(pointer)));
+        }
+    }
+
+    /// Whether it is a function without a body, or a variable without a value.
+    pub fn is_declaration(self) -> bool {
+        // SAFETY: it is a global value.
+        self.is(LLVMIsAGlobalValue) && unsafe { LLVMIsDeclaration(self.0) != 0 }
+    }
+
+    /// The bytes of an integer or floating-point constant of any width, filled up to whole words.
+    pub fn number_bytes(self) -> Option<Vec<u8>> {
+        if !self.is(LLVMIsAConstantInt) && !self.is(LLVMIsAConstantFP) {
+            return None;
+        }
+        let bits = match self.basic_type()? {
+            BasicTypeEnum::FloatType(float) => float.get_bit_width(),
+            other => other.into_int_type().get_bit_width(),
+        };
+        // SAFETY: operations on plain numbers fold to plain numbers, so the builder inserts nothing.
+        unsafe {
+            let context = LLVMGetTypeContext(LLVMTypeOf(self.0));
+            let (integer, word) =
+                (LLVMIntTypeInContext(context, bits), LLVMInt64TypeInContext(context));
+            let whole = LLVMConstBitCast(self.0, integer);
+            let builder = LLVMCreateBuilderInContext(context);
+            let words = (0..bits).step_by(64).flat_map(|shift| {
+                let part = LLVMBuildLShr(
+                    builder,
+                    whole,
+                    LLVMConstInt(integer, shift.into(), 0),
+                    c"".as_ptr(),
+                );
+                let part = LLVMBuildIntCast2(builder, part, word, 0, c"".as_ptr());
+                LLVMConstIntGetZExtValue(part).to_le_bytes()
+            });
+            let bytes = words.collect();
+            LLVMDisposeBuilder(builder);
+            Some(bytes)
+        }
+    }
+
     /// What a call calls.
     pub fn callee(self) -> Option<Self> {
         // SAFETY: it is a call.

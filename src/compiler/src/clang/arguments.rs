@@ -1,0 +1,80 @@
+//! clang's command line.
+
+use fabricl_format::language::{EXTENSIONS, FEATURES};
+use fabricl_format::options::{Macro, Options, Standard};
+
+use super::process::header_folder;
+use super::{HEADER_FOLDER, SDK_FOLDER};
+use crate::error::Result;
+
+/// The widest integer that `ap_int` may declare.
+const MAX_INTEGER_BITS: u32 = 4096;
+
+/// The release of Intel's SDK whose language we accept, as its macros give it.
+const SDK_VERSION: u32 = 203;
+
+/// Options of the standard that clang's front end lacks or warns of. Each only permits something.
+const PERMISSIONS: [&str; 2] = ["-cl-denorms-are-zero", "-cl-strict-aliasing"];
+
+/// The arguments that every run takes: target, language and features.
+pub fn language(options: &Options) -> Vec<String> {
+    let standard = options.standard.unwrap_or_default();
+    let version = match standard {
+        Standard::Cl10 => "1.0",
+        Standard::Cl11 => "1.1",
+        Standard::Cl12 => "1.2",
+        Standard::Cl20 => "2.0",
+        Standard::Cl30 => "3.0",
+    };
+    let features = if standard >= Standard::Cl20 { FEATURES } else { &[] };
+    let names = || EXTENSIONS.iter().chain(features).map(|capability| capability.name);
+    let mut arguments = words(
+        "-triple spir64-unknown-unknown -x cl -fdeclare-opencl-builtins -disable-free \
+         -O2 -disable-llvm-passes -relaxed-aliasing -ffp-contract=on -ferror-limit 50 \
+         -Wno-error=int-conversion -Wno-error=implicit-int -Wno-gcc-compat -o - \
+         -U__SPIR__ -U__SPIR64__ -U__IMAGE_SUPPORT__ -D__OPENCL_VERSION__=300",
+    );
+    arguments.push(format!("-cl-std=CL{version}"));
+    arguments.push(format!("-cl-ext=-all,+{}", names().collect::<Vec<_>>().join(",+")));
+    arguments.push(format!("-fexperimental-max-bitint-width={MAX_INTEGER_BITS}"));
+    arguments.extend(names().map(|name| format!("-D{name}=1")));
+    let flags = options.language_flags.iter().filter(|flag| !PERMISSIONS.contains(&flag.as_str()));
+    arguments.extend(flags.cloned());
+    arguments
+}
+
+/// The arguments of a run that reads the user's text: macros and include folders.
+pub fn preprocessor(options: &Options, board: &str) -> Result<Vec<String>> {
+    let board = options.board.as_deref().unwrap_or(board);
+    let board = board.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
+    let mut arguments = words(&format!(
+        "-finclude-default-header -DINTELFPGA_CL={SDK_VERSION} -DALTERA_CL={SDK_VERSION} \
+         -DAOCL_BOARD_{board} -DFABRICL -DCLK_CHANNEL_MEM_FENCE=4 -Dcl_altera_channels \
+         -I{HEADER_FOLDER} -internal-isystem {SDK_FOLDER} -internal-isystem"
+    ));
+    arguments.push(header_folder()?.to_string_lossy().into_owned());
+    arguments.extend(options.include_paths.iter().map(|folder| format!("-I{folder}")));
+    arguments.extend(options.macros.iter().map(|given| match given {
+        Macro::Define(definition) => format!("-D{definition}"),
+        Macro::Undefine(name) => format!("-U{name}"),
+    }));
+    Ok(arguments)
+}
+
+/// The arguments of a run that only preprocesses, and shows each definition and `#include`.
+pub fn text_output() -> Vec<String> {
+    words("-E -dD -dI")
+}
+
+/// The arguments of a run that makes bitcode. Lines are always kept, for the board's reports.
+pub fn bitcode_output(options: &Options) -> Vec<String> {
+    let detail = if options.debug { "limited" } else { "line-tables-only" };
+    words(&format!(
+        "-emit-llvm-bc -disable-llvm-verifier -cl-kernel-arg-info -discard-value-names \
+         -dwarf-version=4 -debugger-tuning=gdb -debug-info-kind={detail}"
+    ))
+}
+
+fn words(text: &str) -> Vec<String> {
+    text.split_whitespace().map(str::to_owned).collect()
+}

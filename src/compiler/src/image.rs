@@ -1,0 +1,76 @@
+//! From a linked program to an `.aocx` image.
+
+use fabricl_format::aocx::{self, section};
+use fabricl_format::autodiscovery::{self, Design, LocalSpace};
+use fabricl_format::bitstream::Bitstream;
+use fabricl_format::build::{Bytes, Request};
+use fabricl_format::metadata;
+use fabricl_format::options::Options;
+use inkwell::module::Module;
+
+use crate::error::{Error, Result};
+use crate::log::Log;
+use crate::lower::{self, Lowered};
+use crate::native::Portable;
+
+/// The length of a design's identity, as Intel's compiler makes it.
+const HASH_DIGITS: usize = 40;
+
+/// Compiles a module, which this ruins, for `board`.
+pub fn build(
+    module: &Module,
+    board: &Design,
+    request: &Request,
+    options: &Options,
+    log: &mut Log,
+) -> Result<Vec<u8>> {
+    let Lowered { mut design, mut manifest, mut metadata, kernels } =
+        lower::lower(module, board, options, log)?;
+    let portable = Portable::new(module, &kernels, options);
+    manifest.circuits = kernels.iter().map(|kernel| kernel.circuit.clone()).collect();
+    let mut bitstream = Bitstream {
+        rom: String::new(),
+        cpu_features: Vec::new(),
+        checked: request.check,
+        manifest,
+        native: Bytes::new(),
+        portable: portable.encode()?,
+    };
+    let compiled = portable.compile(module, &mut bitstream)?;
+
+    for (mut kernel, info) in kernels.into_iter().zip(compiled) {
+        if options.report {
+            log.note(format!("kernel '{}': {}", kernel.record.name, info.remark));
+        }
+        kernel.metadata.private_bytes = info.private_bytes;
+        kernel.metadata.preferred_multiple = info.lanes.max(1);
+        metadata.kernels.push(kernel.metadata);
+        if info.local_bytes > 0 || kernel.record.args.iter().any(|arg| arg.local.is_some()) {
+            let static_bytes = u32::try_from(info.local_bytes).map_err(Error::internal)?;
+            kernel.record.local_spaces.push(LocalSpace { id: 0, static_bytes });
+        }
+        if kernel.circuit.autorun.is_none() {
+            design.kernels.push(kernel.record);
+        }
+    }
+
+    // Runtimes take two designs with one hash for the same, so it covers all that could differ.
+    design.rand_hash = "0".to_owned();
+    bitstream.rom = design.write().map_err(Error::new)?;
+    design.rand_hash = blake3::hash(&bitstream.encode()).to_hex()[..HASH_DIGITS].to_owned();
+    bitstream.rom = design.write().map_err(Error::new)?;
+
+    let (rom, payload) = (autodiscovery::rom_image(&bitstream.rom), bitstream.encode());
+    let mut sections: Vec<(&str, &[u8])> = vec![
+        (section::BOARD, design.board.as_bytes()),
+        (section::AUTODISCOVERY, &rom),
+        (section::RAND_HASH, design.rand_hash.as_bytes()),
+        (section::COMPILE_OPTIONS, request.options.trim_end().as_bytes()),
+        (section::VERSION, concat!("fabricl ", env!("CARGO_PKG_VERSION")).as_bytes()),
+        (section::BITSTREAM, &payload),
+    ];
+    metadata.checksum = metadata::checksum(sections.iter().copied());
+    let metadata = metadata.encode();
+    sections.push((metadata::SECTION, &metadata));
+    aocx::write(&sections).map_err(Error::new)
+}

@@ -1,0 +1,168 @@
+//! One request, from its inputs to its product.
+
+use std::io::Write;
+use std::path::Path;
+
+use fabricl_format::autodiscovery::Design;
+use fabricl_format::build::{
+    Input, Job, MAX_SOURCE_BYTES, Object, ObjectKind, Request, SourceFile,
+};
+use fabricl_format::options::{Options, Stage};
+use inkwell::context::Context;
+use inkwell::module::Module;
+
+use crate::clang::{Clang, Unit};
+use crate::error::{Error, Result};
+use crate::library::{self, Library};
+use crate::log::Log;
+use crate::{image, llvm, native, spirv};
+
+/// Carries out a request.
+pub fn run(request: &Request, clang: &mut Clang, log: &mut Log) -> Result<Vec<u8>> {
+    let stage = match &request.job {
+        Job::Build(_) => Stage::Build,
+        Job::Compile(_) => Stage::Compile,
+        Job::Link(_) => Stage::Link,
+        Job::Rebuild(bitstream) => return native::rebuild(bitstream, request.check),
+    };
+    let mut options = Options::parse(&request.options, stage).map_err(Error::options)?;
+    log.quiet = options.has_flag("-w");
+    let board = Design::parse(&request.rom)
+        .map_err(|error| Error::internal(format!("cannot read the board's ROM: {error}")))?;
+    let directory = Path::new(&request.directory);
+    let mut parts = Parts {
+        clang,
+        log,
+        options: &options,
+        directory,
+        board: &board.board,
+        code: Vec::new(),
+        debug: false,
+    };
+    match &request.job {
+        Job::Build(input) | Job::Compile(input) => parts.add_input(input)?,
+        Job::Link(objects) => {
+            objects.iter().try_for_each(|bytes| {
+                Object::decode(bytes).map(|object| parts.add_object(object)).map_err(Error::new)
+            })?;
+        }
+        Job::Rebuild(_) => {}
+    }
+    if stage != Stage::Compile {
+        options.libraries.iter().try_for_each(|name| parts.add_library(name))?;
+    }
+
+    let context = llvm::context();
+    let module = parts.link(&context)?;
+    options.debug |= parts.debug;
+    let kind = match stage {
+        Stage::Compile => ObjectKind::Compiled,
+        _ if options.create_library => ObjectKind::Library,
+        _ => return image::build(&module, &board, request, &options, log),
+    };
+    Ok(Object { kind, debug: options.debug, code: llvm::write_bitcode(&module).into() }.encode())
+}
+
+/// The modules of a program, as they are gathered.
+struct Parts<'a> {
+    clang: &'a mut Clang,
+    log: &'a mut Log,
+    options: &'a Options,
+    directory: &'a Path,
+    board: &'a str,
+    code: Vec<Vec<u8>>,
+    /// Whether any object was compiled for debugging.
+    debug: bool,
+}
+
+impl Parts<'_> {
+    fn add_input(&mut self, input: &Input) -> Result<()> {
+        let size = match input {
+            Input::Source { sources, headers } => {
+                sources.iter().chain(headers).map(|file| file.text.len()).sum()
+            }
+            Input::SpirV { module, .. } => module.len(),
+        };
+        if size > MAX_SOURCE_BYTES {
+            return Err(Error::new(format!(
+                "the program takes {size} bytes, over the limit of {MAX_SOURCE_BYTES}"
+            )));
+        }
+        match input {
+            Input::SpirV { module, constants } => {
+                self.code.push(spirv::translate(module, constants)?)
+            }
+            Input::Source { sources, headers } => {
+                let mut files = Vec::new();
+                for source in sources {
+                    match library::models(
+                        &self.directory.join(&source.name),
+                        &source.text,
+                        self.log,
+                    )? {
+                        Some(models) => files.extend(models),
+                        None => files.push(self.named_for_debugger(source)),
+                    }
+                }
+                self.add_sources(&files, headers)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn add_sources(&mut self, sources: &[SourceFile], headers: &[SourceFile]) -> Result<()> {
+        let unit = Unit {
+            sources,
+            headers,
+            options: self.options,
+            directory: self.directory,
+            board: self.board,
+        };
+        self.code.push(self.clang.compile(&unit, self.log)?);
+        Ok(())
+    }
+
+    fn add_object(&mut self, object: Object) {
+        self.debug |= object.debug;
+        self.code.push(object.code.into_vec());
+    }
+
+    fn add_library(&mut self, name: &str) -> Result<()> {
+        match library::find(name, self.options, self.directory, self.log)? {
+            Library::Object(object) => self.add_object(object),
+            Library::Models(models) => self.add_sources(&models, &[])?,
+        }
+        Ok(())
+    }
+
+    /// A debugger shows only files, so under `-g` a source that came from none is saved as one.
+    fn named_for_debugger(&mut self, source: &SourceFile) -> SourceFile {
+        if !self.options.debug || source.name != Input::UNNAMED {
+            return source.clone();
+        }
+        let path = std::env::temp_dir()
+            .join(format!("fabricl-{}.cl", &blake3::hash(&source.text).to_hex()[..16]));
+        let save = || {
+            let mut file = tempfile::NamedTempFile::new()?;
+            file.write_all(&source.text)?;
+            std::io::Result::Ok(file.persist(&path)?)
+        };
+        if let Err(error) = save() {
+            self.log.warn(format!(
+                "cannot save the source for the debugger as {}: {error}",
+                path.display()
+            ));
+            return source.clone();
+        }
+        self.log.note(format!("the source is saved for the debugger as {}", path.display()));
+        self.log.depend_on(path.clone(), Some(&source.text));
+        SourceFile::new(path.to_string_lossy(), source.text.to_vec())
+    }
+
+    fn link<'ctx>(&self, context: &'ctx Context) -> Result<Module<'ctx>> {
+        let mut modules = self.code.iter().map(|code| llvm::parse_bitcode(context, code));
+        let first = modules.next().ok_or_else(|| Error::new("there is nothing to link"))??;
+        modules.try_for_each(|module| llvm::link(&first, module?))?;
+        Ok(first)
+    }
+}

@@ -1,0 +1,185 @@
+//! What the image says of each kernel argument.
+
+use std::collections::HashSet;
+
+use fabricl_format::autodiscovery::{
+    Access, AddressSpace, Arg, ArgCategory, ArgInfo, Design, LocalArg, Qualifiers,
+};
+use fabricl_format::language::LOCAL_MEMORY_BYTES;
+use fabricl_format::metadata;
+use inkwell::attributes::{Attribute, AttributeLoc};
+
+use super::Program;
+use super::annotations::{Argument, Attributes};
+use crate::error::{Error, Result};
+use crate::llvm::{Opcode, Value};
+
+/// Describes a kernel's parameters.
+pub fn describe(
+    program: &Program,
+    kernel: Value,
+    board: &Design,
+) -> Result<Vec<(Arg, metadata::Arg)>> {
+    let parameters = kernel.parameters().into_iter().enumerate();
+    parameters
+        .map(|(index, value)| Parameter { kernel, index, value }.describe(program, board))
+        .collect()
+}
+
+struct Parameter<'ctx> {
+    kernel: Value<'ctx>,
+    index: usize,
+    value: Value<'ctx>,
+}
+
+impl<'ctx> Parameter<'ctx> {
+    /// Its entry in one of the kernel's `kernel_arg_*` lists.
+    fn listed(&self, kind: &str) -> Option<Value<'ctx>> {
+        self.kernel.metadata(&format!("kernel_arg_{kind}"))?.operand(self.index)
+    }
+
+    fn text(&self, kind: &str) -> String {
+        self.listed(kind).and_then(Value::metadata_text).unwrap_or_default()
+    }
+
+    fn describe(&self, program: &Program, board: &Design) -> Result<(Arg, metadata::Arg)> {
+        let name = Some(self.text("name")).filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| format!("arg{}", self.index));
+        let attributes = program.annotations.of_parameter(&self.kernel.name(), self.index, &name);
+        let mut type_name = self.text("type");
+        let mut arg = self.passing(program).ok_or_else(|| {
+            Error::new(format!(
+                "{} has the type '{type_name}', which the board does not support",
+                attributes.owner
+            ))
+        })?;
+        // Intel's runtime holds pointer arguments to this alignment; the code relies on none.
+        arg.alignment = 1;
+        let qualifiers = self.text("type_qual");
+        let known = [
+            ("const", Qualifiers::CONST),
+            ("restrict", Qualifiers::RESTRICT),
+            ("volatile", Qualifiers::VOLATILE),
+        ];
+        let given = known.into_iter().filter(|(word, _)| qualifiers.contains(word));
+        arg.qualifiers = Qualifiers(given.map(|(_, qualifier)| qualifier.0).sum());
+        let mut access = Access::None;
+        if let Some([_, Argument::Number(writes)]) = attributes.arguments("pipe") {
+            (arg.space, arg.qualifiers) = (AddressSpace::Global, Qualifiers::PIPE);
+            access = if *writes == 0 { Access::ReadOnly } else { Access::WriteOnly };
+            type_name.pop();
+        }
+        arg.locations.extend(self.location(&arg, &attributes, board)?);
+        let token = type_name.replace(|character: char| !character.is_ascii_graphic(), "_");
+        let type_token = Some(if token.is_empty() { "unknown".to_owned() } else { token });
+        arg.info = Some(ArgInfo { name, type_name: type_token, access });
+        let written = arg.space == AddressSpace::Global && may_be_written(self.value);
+        Ok((arg, metadata::Arg { type_name, written }))
+    }
+
+    /// How it crosses the registers; `None` for an image, a sampler and their like.
+    fn passing(&self, program: &Program) -> Option<Arg> {
+        let by_value = |size: u64| {
+            Arg::new(AddressSpace::Private, ArgCategory::Value, size.try_into().unwrap_or(u32::MAX))
+        };
+        let location = AttributeLoc::Param(self.index.try_into().ok()?);
+        let copied = self
+            .kernel
+            .function()?
+            .get_enum_attribute(location, Attribute::get_named_enum_kind_id("byval"));
+        if let Some(copied) = copied {
+            return Some(by_value(program.layout.get_abi_size(&copied.get_type_value())));
+        }
+        let size = program.layout.get_abi_size(&self.value.basic_type()?);
+        let pointer = |space| Arg::new(space, ArgCategory::MemoryObject, 8);
+        Some(match self.value.address_space() {
+            None => by_value(size),
+            Some(2) => pointer(AddressSpace::Constant),
+            Some(3) => {
+                let local = Some(LocalArg { space_id: 0, max_bytes: LOCAL_MEMORY_BYTES });
+                Arg { local, ..pointer(AddressSpace::Local) }
+            }
+            Some(_) => pointer(AddressSpace::Global),
+        })
+    }
+
+    /// The name of the memory that its `buffer_location` selects.
+    fn location(
+        &self,
+        arg: &Arg,
+        attributes: &Attributes,
+        board: &Design,
+    ) -> Result<Option<String>> {
+        let listed = self.listed("buffer_location").and_then(Value::integer);
+        let listed = listed.filter(|&number| number != u64::from(u32::MAX)).map(Argument::Number);
+        let (memory, wanted) =
+            match attributes.arguments("buffer_location").unwrap_or(listed.as_slice()) {
+                [] if !attributes.has("buffer_location") => return Ok(None),
+                [Argument::Text(name)] => (board.memory_named(name), format!("\"{name}\"")),
+                &[Argument::Number(number)] => (
+                    u32::try_from(number).ok().and_then(|number| board.memory_at_location(number)),
+                    number.to_string(),
+                ),
+                _ => return Err(attributes.misuse("buffer_location", "the name of a memory")),
+            };
+        let owner = &attributes.owner;
+        if !matches!(arg.space, AddressSpace::Global | AddressSpace::Constant) {
+            return Err(Error::new(format!(
+                "{owner} has a buffer_location, but is no pointer to global memory"
+            )));
+        }
+        let unknown = || {
+            let names = board.memories.iter().enumerate().map(|(index, memory)| {
+                match board.location_of(index) {
+                    Some(location) => format!("\"{}\" (location {location})", memory.name),
+                    None => format!("\"{}\"", memory.name),
+                }
+            });
+            Error::new(format!(
+                "{owner} has buffer_location({wanted}), which names no memory of board '{}'; it has {}",
+                board.board,
+                names.collect::<Vec<_>>().join(", ")
+            ))
+        };
+        Ok(Some(board.memories[memory.ok_or_else(unknown)?].name.clone()))
+    }
+}
+
+/// Whether anything but loading is done with a pointer. `const` would not tell: a cast removes it.
+fn may_be_written(pointer: Value) -> bool {
+    use Opcode::*;
+    let mut seen = HashSet::from([pointer]);
+    let mut waiting = vec![pointer];
+    while let Some(value) = waiting.pop() {
+        for user in value.users() {
+            let operands = user.operands();
+            let derived = match user.opcode() {
+                Some(LLVMLoad | LLVMICmp) => continue,
+                Some(LLVMGetElementPtr | LLVMAddrSpaceCast | LLVMPHI | LLVMSelect) => vec![user],
+                Some(LLVMStore) if let Some(loads) = loads_of_variable(operands[1]) => loads,
+                Some(LLVMCall) if only_reads(user, value) => continue,
+                _ => return true,
+            };
+            waiting.extend(derived.into_iter().filter(|&derived| seen.insert(derived)));
+        }
+    }
+    false
+}
+
+/// The loads of a private variable, if its address goes nowhere else.
+fn loads_of_variable(variable: Value) -> Option<Vec<Value>> {
+    let is_load = |user: &Value| user.opcode() == Some(Opcode::LLVMLoad);
+    let is_harmless = |user: &Value| {
+        user.opcode() == Some(Opcode::LLVMStore) && user.operand(0) != Some(variable)
+            || user.callee().is_some_and(|callee| callee.name().starts_with("llvm.lifetime"))
+    };
+    let (loads, others): (Vec<_>, Vec<_>) = variable.users().into_iter().partition(is_load);
+    (variable.opcode() == Some(Opcode::LLVMAlloca) && others.iter().all(is_harmless))
+        .then_some(loads)
+}
+
+fn only_reads(call: Value, pointer: Value) -> bool {
+    let name = call.callee().map(Value::name).unwrap_or_default();
+    name.starts_with("llvm.memcpy") && call.operand(0) != Some(pointer)
+        || name.starts_with("_Z") && name.contains("vload")
+}

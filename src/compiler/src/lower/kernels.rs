@@ -1,0 +1,205 @@
+//! What the image says of each kernel.
+
+use fabricl_format::abi::{Autorun, Circuit};
+use fabricl_format::autodiscovery::{self, Design};
+use fabricl_format::language::{MAX_ARGUMENT_BYTES, MAX_WORK_GROUP_SIZE};
+use fabricl_format::metadata;
+use inkwell::attributes::AttributeLoc;
+use inkwell::types::BasicTypeEnum;
+
+use super::annotations::Attributes;
+use super::{Program, arguments, is_kernel, reachable};
+use crate::error::{Error, Result};
+use crate::llvm::Value;
+
+/// Each kernel has a register window of its own, since Intel's runtime cannot write across one.
+const REGISTER_BLOCK_BYTES: u32 = 4096;
+
+/// The most kernels that the host can launch: those whose blocks lie below the device globals.
+const MAX_KERNELS: usize = 1 << 16;
+
+/// How many launches of a kernel may wait on the board behind the running one.
+const LAUNCH_QUEUE: u32 = 63;
+
+/// The most copies of one autorun kernel.
+const MAX_REPLICAS: u64 = 1 << 14;
+
+/// One kernel, as each reader of the image sees it.
+pub struct Kernel {
+    /// In the autodiscovery string, which lists it unless it is an autorun kernel.
+    pub record: autodiscovery::Kernel,
+    /// On the board.
+    pub circuit: Circuit,
+    /// In our own section.
+    pub metadata: metadata::Kernel,
+}
+
+/// Describes the kernels that the host launches, and then the autorun kernels.
+pub fn describe(program: &Program, board: &Design) -> Result<Vec<Kernel>> {
+    let functions = program.module.get_functions().filter(|&function| is_kernel(function));
+    let kernels = functions.map(|function| describe_one(program, Value::of(function), board));
+    let mut kernels = kernels.collect::<Result<Vec<_>>>()?;
+    if kernels.len() > MAX_KERNELS {
+        return Err(Error::new(format!(
+            "the program has {} kernels, over the limit of {MAX_KERNELS}",
+            kernels.len()
+        )));
+    }
+    kernels.sort_by_key(|kernel| kernel.circuit.autorun.is_some());
+    for (index, kernel) in (0..).zip(&mut kernels) {
+        kernel.record.csr_offset = index * REGISTER_BLOCK_BYTES;
+        kernel.circuit.symbol = format!("fabricl_entry_{index}");
+    }
+    Ok(kernels)
+}
+
+fn describe_one(program: &Program, function: Value, board: &Design) -> Result<Kernel> {
+    let name = function.name();
+    let attributes = program.annotations.of("kernel", &name);
+    let mut record = autodiscovery::Kernel::new(&name, 0, REGISTER_BLOCK_BYTES);
+    record.fast_launch_depth = LAUNCH_QUEUE;
+    let args;
+    (record.args, args) = arguments::describe(program, function, board)?.into_iter().unzip();
+    let bytes: u64 = record.args.iter().map(|arg| u64::from(arg.size)).sum();
+    if bytes > MAX_ARGUMENT_BYTES.into() {
+        return Err(Error::new(format!(
+            "the arguments of kernel '{name}' take {bytes} bytes, over the limit of {MAX_ARGUMENT_BYTES}"
+        )));
+    }
+    set_range_limits(&mut record, function, &attributes)?;
+    let autorun = autorun(&record, &attributes)?;
+    let uniform = function.function().and_then(|function| {
+        function.get_string_attribute(AttributeLoc::Function, "uniform-work-group-size")
+    });
+    let metadata = metadata::Kernel {
+        name: name.clone(),
+        attributes: attribute_text(function),
+        args,
+        uniform_work_groups: uniform.is_some_and(|value| value.get_string_value() == c"true")
+            || program.options.has_flag("-cl-uniform-work-group-size"),
+        uses_barrier: reachable(function).iter().map(|callee| callee.name()).any(|callee| {
+            ["barrier", "work_group_"]
+                .iter()
+                .any(|word| callee.starts_with("_Z") && callee.contains(word))
+        }),
+        autorun: autorun.as_ref().map(|autorun| autorun.replicas),
+        ..metadata::Kernel::default()
+    };
+    Ok(Kernel { record, circuit: Circuit { name, autorun, ..Circuit::default() }, metadata })
+}
+
+/// One to three sizes, filled up with ones.
+fn three(sizes: &[u32]) -> Option<[u32; 3]> {
+    let valid = (1..=3).contains(&sizes.len()) && !sizes.contains(&0);
+    valid.then(|| [0, 1, 2].map(|dimension| sizes.get(dimension).copied().unwrap_or(1)))
+}
+
+fn product(sizes: &[u32]) -> u64 {
+    sizes.iter().fold(1, |product: u64, &size| product.saturating_mul(size.into()))
+}
+
+fn metadata_numbers(function: Value, kind: &str) -> Option<Vec<u32>> {
+    let operands = function.metadata(kind)?.operands();
+    operands.into_iter().map(|operand| u32::try_from(operand.integer()?).ok()).collect()
+}
+
+/// Intel's attributes come as annotations from source, and as metadata from SPIR-V.
+fn numbers(function: Value, attributes: &Attributes, name: &str) -> Result<Option<Vec<u32>>> {
+    Ok(attributes.numbers(name)?.or_else(|| metadata_numbers(function, name)))
+}
+
+fn set_range_limits(
+    record: &mut autodiscovery::Kernel,
+    function: Value,
+    attributes: &Attributes,
+) -> Result<()> {
+    const SIZES: &str = "one to three sizes above 0";
+    let required =
+        metadata_numbers(function, "reqd_work_group_size").and_then(|sizes| three(&sizes));
+    let most = numbers(function, attributes, "max_work_group_size")?;
+    if most.as_deref().is_some_and(|sizes| three(sizes).is_none()) {
+        return Err(attributes.misuse("max_work_group_size", SIZES));
+    }
+    record.reqd_work_group_size = required.unwrap_or_default();
+    record.max_work_group_size =
+        required.map(Vec::from).or(most).unwrap_or(vec![MAX_WORK_GROUP_SIZE]);
+    let items = product(&record.max_work_group_size);
+    if i32::try_from(items).is_err() {
+        return Err(Error::new(format!(
+            "{} has groups of {items} work-items, over the limit of {}",
+            attributes.owner,
+            i32::MAX
+        )));
+    }
+    record.uses_global_offset = attributes.number("uses_global_work_offset")? != Some(0);
+    record.max_work_dim = match numbers(function, attributes, "max_global_work_dim")?.as_deref() {
+        None if attributes.has("task") => 0,
+        None => 3,
+        Some(&[dimensions @ 0..=3]) => dimensions,
+        Some(_) => return Err(attributes.misuse("max_global_work_dim", "an integer from 0 to 3")),
+    };
+    if record.max_work_dim == 0 {
+        if required.is_some_and(|sizes| sizes != [1; 3]) {
+            return Err(Error::new(format!(
+                "{} is a single task, yet requires a larger work-group",
+                attributes.owner
+            )));
+        }
+        record.max_work_group_size = vec![1];
+        record.workgroup_invariant = true;
+        record.workitem_invariant = true;
+    }
+    Ok(())
+}
+
+fn autorun(record: &autodiscovery::Kernel, attributes: &Attributes) -> Result<Option<Autorun>> {
+    if !attributes.has("autorun") {
+        return Ok(None);
+    }
+    if !record.args.is_empty() {
+        return Err(Error::new(format!(
+            "{} is an autorun kernel, so it cannot have arguments",
+            attributes.owner
+        )));
+    }
+    let replicas = three(&attributes.numbers("num_compute_units")?.unwrap_or(vec![1]));
+    let expected = format!("one to three sizes above 0, for at most {MAX_REPLICAS} copies");
+    let replicas = replicas.filter(|sizes| product(sizes) <= MAX_REPLICAS);
+    Ok(Some(Autorun {
+        replicas: replicas.ok_or_else(|| attributes.misuse("num_compute_units", &expected))?,
+        group_size: record.reqd_work_group_size.map(|size| size.max(1)),
+        printf_strings: Vec::new(),
+    }))
+}
+
+/// The standard attributes, as `CL_KERNEL_ATTRIBUTES` gives them.
+fn attribute_text(function: Value) -> String {
+    let sizes = ["reqd_work_group_size", "work_group_size_hint"].into_iter().filter_map(|name| {
+        let [x, y, z] = three(&metadata_numbers(function, name)?)?;
+        Some(format!("{name}({x},{y},{z})"))
+    });
+    let hint = vector_type_hint(function).map(|name| format!("vec_type_hint({name})"));
+    sizes.chain(hint).collect::<Vec<_>>().join(" ")
+}
+
+fn vector_type_hint(function: Value) -> Option<String> {
+    let hint = function.metadata("vec_type_hint")?;
+    let (element, lanes) = match hint.operand(0)?.basic_type()? {
+        BasicTypeEnum::VectorType(vector) => {
+            (vector.get_element_type(), vector.get_size().to_string())
+        }
+        scalar => (scalar, String::new()),
+    };
+    let name = match element.print_to_string().to_bytes() {
+        b"i8" => "char",
+        b"i16" => "short",
+        b"i32" => "int",
+        b"i64" => "long",
+        b"half" => "half",
+        b"float" => "float",
+        b"double" => "double",
+        _ => return None,
+    };
+    let unsigned = element.is_int_type() && hint.operand(1)?.integer() == Some(0);
+    Some(format!("{}{name}{lanes}", if unsigned { "u" } else { "" }))
+}

@@ -1,0 +1,219 @@
+//! Mutable variables at program scope, and the device globals among them.
+//!
+//! All lie in one block at a fixed address. So the host can save and restore them as plain bytes,
+//! and the pointers in them stay valid. Constants that they point to move into the block too.
+
+use std::collections::HashMap;
+
+use fabricl_format::abi::{self, MAX_STATICS_BYTES, STATICS_BASE};
+use fabricl_format::autodiscovery::{DeviceGlobal, HostAccess};
+use fabricl_format::metadata::{self, COPY_KERNEL, Route};
+use inkwell::memory_buffer::MemoryBuffer;
+use inkwell::module::Linkage;
+use inkwell::types::BasicTypeEnum;
+
+use super::annotations::{Argument, Attributes};
+use super::{Lowered, Program};
+use crate::error::{Error, Result};
+use crate::llvm::{self, Address, Value};
+
+/// Where the block appears in kernel space, on the register route.
+const REGISTER_BASE: u64 = 0x1000_0000;
+
+/// How much of kernel space it may take there, clear of the ROM at the top.
+const MAX_REGISTER_BYTES: u64 = 0x2000_0000;
+
+/// Whether a variable belongs in the block for its own sake.
+fn is_static(variable: Value) -> bool {
+    let is_literal = variable.global().is_some_and(|global| {
+        global.is_constant() && matches!(global.get_linkage(), Linkage::Private | Linkage::Internal)
+    });
+    variable.address_space() == Some(1) && !variable.is_declaration() && !is_literal
+}
+
+/// Adds the kernel through which the host reaches the block, if the options ask for that route.
+pub fn add_copy_kernel(program: &Program) -> Result<()> {
+    let module = program.module;
+    if program.options.globals_route != Route::CopyKernel
+        || !llvm::globals(module).into_iter().any(is_static)
+    {
+        return Ok(());
+    }
+    let text = include_str!("copy_kernel.ll")
+        .replace("NAME", COPY_KERNEL)
+        .replace("BASE", &STATICS_BASE.to_string());
+    let buffer =
+        MemoryBuffer::create_from_memory_range_copy(format!("{text}\0").as_bytes(), "copy kernel");
+    let kernel = module.get_context().create_module_from_ir(buffer).map_err(Error::internal)?;
+    llvm::link(module, kernel)
+}
+
+/// Lays the block out, replaces each variable by its address, and lists the device globals.
+pub fn lower(program: &Program, lowered: &mut Lowered) -> Result<()> {
+    let mut variables: Vec<_> =
+        llvm::globals(program.module).into_iter().filter(|&variable| is_static(variable)).collect();
+    let mut next = 0;
+    while let Some(variable) = variables.get(next) {
+        add_pointees(variable.initializer(), &mut variables);
+        next += 1;
+    }
+    // With the zeroed ones last, the image need not hold them.
+    variables.sort_by_key(|variable| variable.initializer().is_some_and(Value::is_blank));
+
+    let route = program.options.globals_route;
+    let (address, limit) = match route {
+        Route::Memory => (STATICS_BASE, MAX_STATICS_BYTES),
+        Route::Registers => (REGISTER_BASE, MAX_REGISTER_BYTES),
+        Route::CopyKernel => (0, MAX_STATICS_BYTES),
+    };
+    let mut block = Block { program, offsets: HashMap::new(), initial: Vec::new() };
+    let statics = &mut lowered.manifest.statics;
+    for &variable in &variables {
+        let name = variable.name();
+        let (Some(global), Some(content)) =
+            (variable.global(), variable.initializer().and_then(Value::basic_type))
+        else {
+            return Err(Error::new(format!("'{name}' is not defined")));
+        };
+        let alignment = global.get_alignment().max(program.layout.get_abi_alignment(&content));
+        let (offset, size) = (
+            statics.size.next_multiple_of(alignment.into()),
+            program.layout.get_abi_size(&content),
+        );
+        statics.size = offset.saturating_add(size);
+        if statics.size >= limit {
+            return Err(Error::new(format!(
+                "with '{name}', the program's variables reach the limit of {limit} bytes"
+            )));
+        }
+        block.offsets.insert(variable, offset);
+        let attributes = program.annotations.of("variable", &name);
+        let exposed = exposure(variable, &attributes)?;
+        let name = exposed.as_ref().map_or(name, |(name, _)| name.clone());
+        if let Some((name, host_access)) = exposed {
+            lowered.design.globals.push(DeviceGlobal {
+                name,
+                address: address + offset,
+                size: u32::try_from(size).map_err(Error::internal)?,
+                host_access,
+                can_skip_programming: false,
+                in_csr: route == Route::Registers,
+                reset_on_reuse: false,
+            });
+        }
+        statics.variables.push(abi::Variable { name, offset, size });
+    }
+    for (&variable, placed) in variables.iter().zip(&statics.variables) {
+        let written =
+            variable.initializer().and_then(|content| block.write(content, placed.offset));
+        written.ok_or_else(|| {
+            Error::new(format!(
+                "the initial value of '{}' is not a constant that the board can hold",
+                placed.name
+            ))
+        })?;
+    }
+    for (variable, placed) in variables.into_iter().zip(&statics.variables) {
+        variable.replace_by_address(STATICS_BASE + placed.offset);
+        variable.erase();
+    }
+    statics.initial.clone_from(&block.initial);
+    lowered.metadata.globals =
+        metadata::Globals { route, address, size: statics.size, initial: block.initial.into() };
+    Ok(())
+}
+
+/// Adds the variables whose addresses are part of a constant.
+fn add_pointees<'ctx>(constant: Option<Value<'ctx>>, variables: &mut Vec<Value<'ctx>>) {
+    let mut waiting = Vec::from_iter(constant);
+    while let Some(part) = waiting.pop() {
+        if part.global().is_none() {
+            waiting.extend(part.operands());
+        } else if !variables.contains(&part) {
+            variables.push(part);
+        }
+    }
+}
+
+/// The name by which the host knows a variable, and what it may do with it.
+fn exposure(variable: Value, attributes: &Attributes) -> Result<Option<(String, HostAccess)>> {
+    const ACCESS: [(&str, HostAccess); 4] = [
+        ("read", HostAccess::Read),
+        ("write", HostAccess::Write),
+        ("read_write", HostAccess::ReadWrite),
+        ("none", HostAccess::None),
+    ];
+    if let Some([Argument::Text(name), Argument::Number(access), ..]) =
+        attributes.arguments("device_global")
+    {
+        let access =
+            ACCESS.into_iter().map(|(_, access)| access).find(|&known| known as u64 == *access);
+        return Ok(Some((name.clone(), access.unwrap_or(HostAccess::ReadWrite))));
+    }
+    let given = attributes.text("host_access")?.unwrap_or("read_write");
+    let access = ACCESS.into_iter().find(|&(word, _)| word == given).map(|(_, access)| access);
+    let expected = r#""read", "write", "read_write" or "none""#;
+    let mut access = access.ok_or_else(|| attributes.misuse("host_access", expected))?;
+    // The code may have a constant's value built in.
+    if variable.global().is_some_and(|global| global.is_constant()) && access.can_write() {
+        access = HostAccess::Read;
+    }
+    // A function's static variable has a dot in its name, and so has one that linking renamed.
+    let name = variable.name();
+    let is_named = is_static(variable) && !name.is_empty() && !name.contains(['.', ' ']);
+    Ok(is_named.then_some((name, access)))
+}
+
+/// The block's initial content.
+struct Block<'a, 'ctx> {
+    program: &'a Program<'a, 'ctx>,
+    offsets: HashMap<Value<'ctx>, u64>,
+    initial: Vec<u8>,
+}
+
+impl<'ctx> Block<'_, 'ctx> {
+    fn write(&mut self, constant: Value<'ctx>, offset: u64) -> Option<()> {
+        if constant.is_blank() {
+            return Some(());
+        }
+        if let Some(bytes) = constant.data() {
+            return self.put(&bytes, offset);
+        }
+        let layout = &self.program.layout;
+        let content = constant.basic_type()?;
+        if matches!(
+            content,
+            BasicTypeEnum::IntType(_) | BasicTypeEnum::FloatType(_) | BasicTypeEnum::PointerType(_)
+        ) {
+            let bytes = self.scalar(constant)?;
+            return self
+                .put(bytes.get(..usize::try_from(layout.get_store_size(&content)).ok()?)?, offset);
+        }
+        for (index, element) in (0..).map_while(|index| Some((index, constant.element(index)?))) {
+            let within = match content {
+                BasicTypeEnum::StructType(fields) => layout.offset_of_element(&fields, index)?,
+                _ => u64::from(index) * layout.get_abi_size(&element.basic_type()?),
+            };
+            self.write(element, offset + within)?;
+        }
+        Some(())
+    }
+
+    /// A number's or pointer's bytes, filled up to whole words.
+    fn scalar(&self, constant: Value<'ctx>) -> Option<Vec<u8>> {
+        let Address { base, offset } = Address::of(constant, &self.program.layout);
+        if base != constant || constant.address_space().is_some() {
+            let variable = self.offsets.get(&base).map(|offset| STATICS_BASE + offset);
+            let start = variable.or(base.integer()).or(base.is_blank().then_some(0))?;
+            return Some(start.wrapping_add(offset?).to_le_bytes().into());
+        }
+        constant.number_bytes()
+    }
+
+    fn put(&mut self, bytes: &[u8], offset: u64) -> Option<()> {
+        let start = usize::try_from(offset).ok()?;
+        self.initial.resize(self.initial.len().max(start + bytes.len()), 0);
+        self.initial[start..start + bytes.len()].copy_from_slice(bytes);
+        Some(())
+    }
+}

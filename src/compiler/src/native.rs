@@ -1,0 +1,159 @@
+//! From portable code to native code for this CPU.
+
+use std::collections::HashSet;
+
+use fabricl_format::abi::{Circuit, MAX_PRIVATE_BYTES};
+use fabricl_format::autodiscovery::AddressSpace;
+use fabricl_format::bitstream::Bitstream;
+use fabricl_format::build::Bytes;
+use fabricl_format::options::Options;
+use inkwell::module::Module;
+use serde::{Deserialize, Serialize};
+
+use crate::backend::{self, Argument, Cpu, KernelInfo};
+use crate::error::{Error, Result};
+use crate::llvm::{self, Value};
+use crate::{builtins, lower};
+
+/// The most local memory that a kernel's own variables may take.
+const MAX_STATIC_LOCAL_BYTES: u64 = 1 << 30;
+
+/// Each part of local memory starts on a multiple of this.
+const LOCAL_ALIGNMENT: u64 = 1024;
+
+/// All that is needed to make a design's native code, for any CPU.
+#[derive(Serialize, Deserialize)]
+pub struct Portable {
+    /// The lowered module, with its source lines.
+    bitcode: Bytes,
+    /// How each of the manifest's circuits is called.
+    entries: Vec<Entry>,
+    debug: bool,
+    optimise: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Entry {
+    /// For each declared argument, its bytes in the registers, and whether it is a local pointer.
+    arguments: Vec<(u32, bool)>,
+    /// The most local memory that the arguments may ask for.
+    local_bytes: u64,
+    required_size: Option<[u32; 3]>,
+}
+
+impl Entry {
+    fn of(kernel: &lower::Kernel) -> Self {
+        let record = &kernel.record;
+        let args = record.declared_args();
+        let is_local = |space| space == AddressSpace::Local;
+        let required = Some(record.reqd_work_group_size).filter(|&size| size != [0; 3]);
+        let is_task = record.max_work_dim == 0 || kernel.circuit.autorun.is_some();
+        Self {
+            arguments: args
+                .iter()
+                .map(|arg| if is_local(arg.space) { (4, true) } else { (arg.size, false) })
+                .collect(),
+            local_bytes: args
+                .iter()
+                .filter_map(|arg| arg.local)
+                .map(|local| u64::from(local.max_bytes))
+                .sum(),
+            required_size: required.or(is_task.then_some([1; 3])),
+        }
+    }
+
+    fn for_backend(&self, circuit: &Circuit) -> backend::Kernel {
+        let arguments = self.arguments.iter().scan(0, |end, &(size, is_local)| {
+            let offset = std::mem::replace(end, *end + size);
+            Some(if is_local { Argument::Local { offset } } else { Argument::Value { offset } })
+        });
+        backend::Kernel {
+            function: circuit.name.clone(),
+            entry: circuit.symbol.clone(),
+            arguments: arguments.collect(),
+            required_size: self.required_size,
+        }
+    }
+}
+
+impl Portable {
+    /// Captures a lowered module.
+    pub fn new(module: &Module, kernels: &[lower::Kernel], options: &Options) -> Self {
+        Self {
+            bitcode: llvm::write_bitcode(module).into(),
+            entries: kernels.iter().map(Entry::of).collect(),
+            debug: options.debug,
+            optimise: !options.debug && !options.unoptimised,
+        }
+    }
+
+    /// The form in which a bitstream holds it.
+    pub fn encode(&self) -> Result<Bytes> {
+        Ok(postcard::to_stdvec(self).map_err(Error::internal)?.into())
+    }
+
+    /// Compiles the captured module, which this ruins, into `bitstream`.
+    pub fn compile(&self, module: &Module, bitstream: &mut Bitstream) -> Result<Vec<KernelInfo>> {
+        let check = bitstream.checked;
+        link_builtins(module)?;
+        if !self.debug && !check {
+            module.strip_debug_info();
+        }
+        let circuits = &mut bitstream.manifest.circuits;
+        let kernels: Vec<_> = self
+            .entries
+            .iter()
+            .zip(&*circuits)
+            .map(|(entry, circuit)| entry.for_backend(circuit))
+            .collect();
+        let cpu = Cpu::host();
+        let options =
+            backend::Options { cpu, optimise: self.optimise, vectorise: self.optimise, check };
+        let native = backend::compile(module, &kernels, &options)?;
+        for ((circuit, entry), info) in circuits.iter_mut().zip(&self.entries).zip(&native.kernels)
+        {
+            let too_much = |what: &str, bytes: u64, limit: u64| {
+                Error::new(format!(
+                    "kernel '{}' needs {bytes} bytes of {what} memory, over the limit of {limit}",
+                    circuit.name
+                ))
+            };
+            if info.local_bytes > MAX_STATIC_LOCAL_BYTES {
+                return Err(too_much("local", info.local_bytes, MAX_STATIC_LOCAL_BYTES));
+            }
+            if info.private_bytes > MAX_PRIVATE_BYTES {
+                return Err(too_much("private", info.private_bytes, MAX_PRIVATE_BYTES));
+            }
+            circuit.stack_bytes = info.stack_bytes;
+            circuit.scratch_bytes_per_item = info.scratch_bytes_per_item;
+            circuit.local_bytes =
+                info.local_bytes.next_multiple_of(LOCAL_ALIGNMENT) + entry.local_bytes;
+        }
+        bitstream.cpu_features = cpu.features().into_iter().map(str::to_owned).collect();
+        bitstream.native = native.shared_object.into();
+        Ok(native.kernels)
+    }
+}
+
+/// Defines the builtins that a module calls, and makes sure that nothing else is missing.
+fn link_builtins(module: &Module) -> Result<()> {
+    let symbols = || llvm::functions(module).into_iter().chain(llvm::globals(module));
+    let own: HashSet<_> = symbols().map(Value::name).collect();
+    builtins::link(module)?;
+    lower::check_defined(module, |name| {
+        let is_reserved = ["llvm.", "__fabricl_"].iter().any(|prefix| name.starts_with(prefix));
+        is_reserved || backend::provides(name) || !own.contains(name)
+    })
+}
+
+/// Makes a bitstream again from its portable code.
+pub fn rebuild(bitstream: &[u8], check: bool) -> Result<Vec<u8>> {
+    let mut bitstream = Bitstream::decode(bitstream).map_err(Error::new)?;
+    let portable: Portable = postcard::from_bytes(&bitstream.portable)
+        .map_err(|error| Error::new(format!("the image's portable code is damaged: {error}")))?;
+    let context = llvm::context();
+    let module = llvm::parse_bitcode(&context, &portable.bitcode)?;
+    bitstream.checked = check;
+    portable.compile(&module, &mut bitstream)?;
+    Ok(bitstream.encode())
+}
