@@ -22,6 +22,7 @@ mod tags;
 #[cfg(test)]
 mod tests;
 mod traps;
+mod vector;
 
 use fabricl_format::language::LOCAL_MEMORY_BYTES;
 use inkwell::module::Module;
@@ -237,11 +238,28 @@ impl Backend<'_, '_> {
         Ok(())
     }
 
+    /// Widens the item functions that allow it.
     fn vectorise(&self, jobs: &mut [Job<'_>]) -> Result<()> {
-        for job in jobs {
-            job.info.lanes = 1;
+        let (unit, Options { cpu, optimise, vectorise, .. }) = (self.unit, *self.options);
+        for Job { kernel, item, info, .. } in jobs.iter_mut() {
+            let choice = match optimise && vectorise {
+                true => vector::choose_lanes(unit, *item, cpu, kernel.required_size),
+                false => Err(vector::Obstacle::Disabled),
+            };
+            info.lanes = choice.unwrap_or(1);
+            info.remark = match choice {
+                Ok(lanes) => format!("vectorised across {lanes} work-items"),
+                Err(obstacle) => format!("not vectorised across work-items: {obstacle}"),
+            };
         }
-        Ok(())
+        if jobs.iter().all(|job| job.info.lanes == 1) {
+            return Ok(());
+        }
+        self.run(passes::CANONICAL)?;
+        for job in jobs.iter_mut().filter(|job| job.info.lanes > 1) {
+            job.item = vector::vectorise(unit, job.item, cpu, job.info.lanes);
+        }
+        self.run(passes::PROMOTE)
     }
 
     /// Cuts the item functions at their barriers, and inlines them into entry points.

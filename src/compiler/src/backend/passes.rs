@@ -22,11 +22,11 @@ pub const SCALAR: &str = "globaldce,cgscc(function-attrs),function(\
     simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>)";
 
 /// Gives control flow the form that the vectoriser expects.
-pub const CANONICAL: &str = "function(lower-switch,unreachableblockelim,loop-simplify,lcssa)";
+pub const CANONICAL: &str = "function(lower-switch,loop-simplify,lcssa)";
 
 /// Moves the variables that a rewrite has introduced to registers.
 pub const PROMOTE: &str =
-    "function(unreachableblockelim,mem2reg,instsimplify,simplifycfg,early-cse,adce)";
+    "function(mem2reg,instsimplify,simplifycfg,early-cse,adce)";
 
 /// Tidies entry points, and hoists what their loops do not change.
 pub const FINISH: &str = "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\

@@ -9,10 +9,10 @@ use super::ir::{Block, Builder, Opcode, Unit, Value};
 use super::tags;
 use crate::check;
 
-/// Whether a function is one of the board's services.
-pub fn is_service(function: Value) -> bool {
+/// The service that a function stands for, if any.
+pub fn named(function: Value) -> Option<Service> {
     let name = function.name();
-    Service::ALL.iter().any(|service| service.function_name() == name)
+    Service::ALL.into_iter().find(|service| service.function_name() == name)
 }
 
 /// Adds the table that the board fills, and sends every call to a service through it.
@@ -49,40 +49,46 @@ pub fn lower_guards(unit: Unit) {
 }
 
 /// Makes each loop that may be waiting for another kernel, or for the host, give others a turn.
-///
-/// Such a loop reads shared memory with a volatile or atomic access, and branches on what it read.
 pub fn yield_in_polling_loops(unit: Unit, function: Value) {
-    let reads: Vec<_> =
-        function.instructions().into_iter().filter(|&instruction| polls(instruction)).collect();
+    // On the back edges, so that a compare-and-swap that succeeds at once pays nothing.
+    for (latch, header) in polling_edges(function, |pointer| !tags::is_unshared(pointer)) {
+        yield_on_edge(unit, latch, header);
+    }
+}
+
+/// Whether a function has a loop that may be waiting for another work-item.
+pub fn waits(function: Value) -> bool {
+    !polling_edges(function, |_| true).is_empty()
+}
+
+/// The back edges of the loops that end on what a volatile or atomic access reads, through a
+/// pointer that `matters`.
+fn polling_edges(function: Value, matters: impl Fn(Value) -> bool) -> Vec<(Block, Block)> {
+    let polls = |access: &Value| {
+        access.address_index() == Some(0) && (access.is_volatile() || access.is_atomic()) && matters(access.operand(0))
+    };
+    let reads: Vec<_> = function.instructions().into_iter().filter(polls).collect();
     if reads.is_empty() {
-        return;
+        return Vec::new();
     }
     let graph = Graph::of(function);
     let mut headers = BTreeSet::new();
     for read in reads {
-        let Some(node) = graph.node_of(read) else { continue };
+        let Some(node) = graph.node_of(read).filter(|&node| graph.flow.header[node].is_some()) else { continue };
         let deciding = deciding_blocks(read);
         let decides_exit = |header: usize| {
             deciding.iter().filter_map(|block| graph.index.get(block)).any(|&node| {
                 let leaves = |&to: &usize| !graph.flow.is_in_loop(to, header);
-                graph.flow.is_in_loop(node, header)
-                    && graph.flow.successors[node].iter().any(leaves)
+                graph.flow.is_in_loop(node, header) && graph.flow.successors[node].iter().any(leaves)
             })
         };
         headers.extend(graph.flow.loops_around(node).find(|&header| decides_exit(header)));
     }
-    for header in headers {
-        // On the back edges, so that a compare-and-swap that succeeds at once pays nothing.
-        for &latch in graph.flow.predecessors[header].iter().filter(|&&from| from >= header) {
-            yield_on_edge(unit, graph.blocks[latch], graph.blocks[header]);
-        }
-    }
-}
-
-fn polls(instruction: Value) -> bool {
-    instruction.address_index() == Some(0)
-        && (instruction.is_volatile() || instruction.is_atomic())
-        && !tags::is_unshared(instruction.operand(0))
+    let back_edges = |header: usize| {
+        let latches = graph.flow.predecessors[header].iter().filter(move |&&from| from >= header);
+        latches.map(move |&latch| (latch, header))
+    };
+    headers.into_iter().flat_map(back_edges).map(|(from, to)| (graph.blocks[from], graph.blocks[to])).collect()
 }
 
 /// The blocks whose branches depend on a value: through data, or through the phis that an earlier

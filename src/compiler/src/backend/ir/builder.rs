@@ -188,6 +188,11 @@ impl Builder {
         Value(llvm!(LLVMBuildExtractElement(self.raw, vector.0, index.0, UNNAMED)))
     }
 
+    /// A vector with one element replaced.
+    pub fn insert(&self, vector: Value, index: Value, element: Value) -> Value {
+        Value(llvm!(LLVMBuildInsertElement(self.raw, vector.0, element.0, index.0, UNNAMED)))
+    }
+
     /// One member of a vector, an array or a structure.
     pub fn member(&self, whole: Value, index: u32) -> Value {
         if whole.ty().is_vector() {

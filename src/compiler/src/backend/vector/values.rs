@@ -1,0 +1,219 @@
+//! The values of the vector function.
+//!
+//! A linear value, which includes a uniform one, is one scalar. Any other is its *parts*: a vector
+//! with an element for each lane, for each scalar in its type. So a `float4` is four vectors of
+//! `float`, and its arithmetic is as wide as that of any other type.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use super::shape::{Shape, Shapes, UNIFORM};
+use crate::backend::Cpu;
+use crate::backend::ir::{Block, Builder, Kind, Opcode, Type, Unit, Value};
+
+/// The scalar types in a type, in order.
+pub fn leaves(ty: Type) -> Vec<Type> {
+    match ty.kind() {
+        Kind::LLVMVoidTypeKind => Vec::new(),
+        _ if is_composite(ty) => (0..ty.len()).flat_map(|index| leaves(ty.member(index))).collect(),
+        _ => vec![ty],
+    }
+}
+
+fn is_composite(ty: Type) -> bool {
+    matches!(ty.kind(), Kind::LLVMVectorTypeKind | Kind::LLVMArrayTypeKind | Kind::LLVMStructTypeKind)
+}
+
+/// What stands for one value of the scalar function.
+struct Definition {
+    values: Vec<Value>,
+    /// Stack variables that hold `values`, made when another block first needs them.
+    variables: Vec<Value>,
+}
+
+/// Builds the vector form of an item function.
+pub struct Widener<'a> {
+    pub unit: Unit,
+    pub cpu: Cpu,
+    pub lanes: u32,
+    pub shapes: &'a Shapes,
+    pub builder: Builder,
+    /// The lanes that are running. There is always at least one.
+    pub mask: Value,
+    definitions: RefCell<HashMap<Value, Definition>>,
+    /// For each finished block of the scalar function, the block in which its work ends.
+    tails: HashMap<Block, Block>,
+}
+
+impl<'a> Widener<'a> {
+    /// Starts building, with the given lanes running.
+    pub fn new(builder: Builder, cpu: Cpu, shapes: &'a Shapes, mask: Value) -> Self {
+        let (unit, lanes) = (builder.unit, mask.ty().len());
+        Self { unit, cpu, lanes, shapes, builder, mask, definitions: RefCell::default(), tails: HashMap::new() }
+    }
+
+    /// Records what stands for a value.
+    pub fn define(&self, original: Value, values: Vec<Value>) {
+        self.definitions.borrow_mut().insert(original, Definition { values, variables: Vec::new() });
+    }
+
+    /// Records that a block's values are all defined by the end of `tail`.
+    pub fn finish_block(&mut self, original: Block, tail: Block) {
+        self.tails.insert(original, tail);
+    }
+
+    /// What stands for a value. A definition need not dominate its uses any more, since its block
+    /// can be jumped over, so values reach other blocks through variables.
+    pub fn stored(&self, original: Value) -> Vec<Value> {
+        let mut definitions = self.definitions.borrow_mut();
+        let Some(definition) = definitions.get_mut(&original) else { return vec![original] };
+        let Some(tail) = original.is_instruction().then(|| self.tails.get(&original.block())).flatten() else {
+            return definition.values.clone();
+        };
+        if definition.variables.is_empty() {
+            let builder = Builder::before(self.unit, tail.terminator());
+            for &value in &definition.values {
+                let variable = builder.variable(value.ty());
+                builder.store(value, variable);
+                definition.variables.push(variable);
+            }
+        }
+        definition.variables.iter().map(|&variable| self.builder.get(variable)).collect()
+    }
+
+    /// The types of what stands for a value.
+    pub fn stored_types(&self, original: Value) -> Vec<Type> {
+        if self.shapes.of(original).is_linear() {
+            return vec![original.ty()];
+        }
+        leaves(original.ty()).into_iter().map(|leaf| leaf.vector(self.lanes)).collect()
+    }
+
+    /// The scalar that stands for a linear value.
+    pub fn base(&self, original: Value) -> Value {
+        debug_assert!(self.shapes.of(original).is_linear());
+        self.stored(original)[0]
+    }
+
+    /// The parts of any value.
+    pub fn parts(&self, original: Value) -> Vec<Value> {
+        match self.shapes.of(original) {
+            UNIFORM => self.scalars(self.base(original)).into_iter().map(|scalar| self.splat(scalar)).collect(),
+            Shape::Linear(stride) => vec![self.series(self.base(original), stride)],
+            _ => self.stored(original),
+        }
+    }
+
+    /// The one part of a scalar value.
+    pub fn vector(&self, original: Value) -> Value {
+        self.parts(original)[0]
+    }
+
+    /// A scalar if the value is uniform, or else its vector.
+    pub fn narrowest(&self, original: Value) -> Value {
+        if self.is_uniform(original) { self.base(original) } else { self.vector(original) }
+    }
+
+    /// Whether a value is the same in all lanes.
+    pub fn is_uniform(&self, original: Value) -> bool {
+        self.shapes.of(original) == UNIFORM
+    }
+
+    /// A value in one lane, whose number is a 64-bit integer.
+    pub fn in_lane(&self, original: Value, lane: Value) -> Value {
+        let b = &self.builder;
+        match (self.shapes.of(original), original.opcode()) {
+            (UNIFORM, _) => self.base(original),
+            (Shape::Linear(stride), _) => self.step(self.base(original), b.mul(lane, self.unit.i64(stride))),
+            // An address is cheaper to compute again than to take from a vector of pointers.
+            (_, Some(Opcode::LLVMGetElementPtr | Opcode::LLVMSExt | Opcode::LLVMZExt)) if !original.ty().is_vector() => {
+                let operands: Vec<_> = original.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
+                b.copy(original, &operands)
+            }
+            _ => self.assemble(original.ty(), &mut self.stored(original).into_iter().map(|part| b.extract(part, lane))),
+        }
+    }
+
+    /// An integer or a pointer, plus a 64-bit number.
+    pub fn step(&self, from: Value, by: Value) -> Value {
+        let b = &self.builder;
+        if from.ty().is_pointer() { b.offset(from, by) } else { b.add(from, b.resize(by, from.ty(), true)) }
+    }
+
+    /// A scalar in every lane.
+    pub fn splat(&self, scalar: Value) -> Value {
+        self.builder.splat(scalar, self.lanes)
+    }
+
+    /// The vector that starts at `base` and rises by `stride`.
+    pub fn series(&self, base: Value, stride: i64) -> Value {
+        let ty = self.unit.int(base.ty().bits());
+        let steps: Vec<_> = (0..i64::from(self.lanes)).map(|lane| ty.int(lane * stride)).collect();
+        let steps = Value::vector(&steps);
+        if base.ty().is_pointer() { self.builder.offset(base, steps) } else { self.builder.add(self.splat(base), steps) }
+    }
+
+    /// The scalars in a value.
+    pub fn scalars(&self, whole: Value) -> Vec<Value> {
+        match whole.ty() {
+            ty if ty.is_void() => Vec::new(),
+            ty if is_composite(ty) => (0..ty.len()).flat_map(|index| self.scalars(self.builder.member(whole, index))).collect(),
+            _ => vec![whole],
+        }
+    }
+
+    /// A value from its scalars.
+    pub fn assemble(&self, ty: Type, scalars: &mut dyn Iterator<Item = Value>) -> Value {
+        if !is_composite(ty) {
+            return scalars.next().expect("there is a scalar for each leaf");
+        }
+        (0..ty.len()).fold(ty.poison(), |whole, index| self.builder.with_member(whole, index, self.assemble(ty.member(index), scalars)))
+    }
+
+    /// A mask as an integer with a bit for each lane.
+    pub fn bits(&self, mask: Value) -> Value {
+        self.builder.bitcast(mask, self.unit.int(self.lanes))
+    }
+
+    /// Whether a mask holds any lane.
+    pub fn any(&self, mask: Value) -> Value {
+        self.builder.non_zero(self.bits(mask))
+    }
+
+    /// The running lanes in which a condition holds. In the others it may be poison.
+    pub fn running_where(&self, condition: Value) -> Value {
+        self.builder.select(self.mask, condition, self.mask.ty().zero())
+    }
+
+    /// Whether a condition holds in every running lane.
+    pub fn holds_for_all(&self, condition: Value) -> Value {
+        self.builder.not(self.any(self.running_where(self.builder.not(condition))))
+    }
+
+    /// The number of the lowest bit that is set, as a 64-bit integer.
+    pub fn first_lane(&self, bits: Value) -> Value {
+        let wide = self.builder.resize(bits, self.unit.int(64), false);
+        self.builder.intrinsic("cttz", &[wide.ty()], &[wide, self.unit.int(1).int(1)])
+    }
+
+    /// Runs an instruction once for each running lane, in order, and returns the results' parts.
+    pub fn one_by_one(&self, instruction: Value) -> Vec<Value> {
+        let b = &self.builder;
+        let all = b.resize(self.bits(self.mask), self.unit.int(64), false);
+        let (before, top) = (b.block(), b.start_block());
+        let left = b.phi(all.ty(), &[(all, before)]);
+        let types = if instruction.is_used() { leaves(instruction.ty()) } else { Vec::new() };
+        let start = |leaf: Type| b.phi(leaf.vector(self.lanes), &[(leaf.vector(self.lanes).zero(), before)]);
+        let so_far: Vec<_> = types.into_iter().map(start).collect();
+
+        let lane = self.first_lane(left);
+        let operands: Vec<_> = instruction.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
+        let results = self.scalars(b.copy(instruction, &operands));
+        let parts: Vec<_> = so_far.iter().zip(results).map(|(&part, result)| b.insert(part, lane, result)).collect();
+
+        let rest = b.and(left, b.sub(left, left.ty().int(1)));
+        so_far.iter().zip(&parts).chain([(&left, &rest)]).for_each(|(phi, &value)| phi.add_incoming(value, b.block()));
+        b.repeat_while(b.non_zero(rest), top);
+        parts
+    }
+}
