@@ -19,6 +19,9 @@ pub const ADDRESS_MASK: u64 = (1 << 54) - 1;
 /// through the memory interface, and programming gives it its initial contents.
 pub const STATICS_BASE: u64 = 0x1FFF_0000_0000;
 
+/// The kernel-space address at which the host can also reach that block, through the registers.
+pub const STATICS_IN_REGISTERS: u64 = 0x1000_0000;
+
 /// The largest that the statics block may be.
 pub const MAX_STATICS_BYTES: u64 = 1 << 32;
 

@@ -1,0 +1,106 @@
+//! Events for the card, and the interrupt that announces them.
+//!
+//! An interrupt wakes two threads in the application, which costs more than a short launch. So
+//! while the host is polling, it is raised only for a launch that stays uncollected for a while.
+
+use std::os::fd::OwnedFd;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use fabricl_sim::shared::message::{self, Event};
+use fabricl_sim::shared::{Control, Writer, waiting};
+use parking_lot::Mutex;
+
+/// How long an ended launch waits for a polling host.
+const PATIENCE_NS: u64 = 50_000;
+
+/// The board's end of the ring of events.
+pub struct Host {
+    control: &'static Control,
+    line: OwnedFd,
+    outbox: Mutex<Outbox>,
+    /// When to see whether the host has collected [`Outbox::awaited`] launches. 0 for never.
+    due_ns: AtomicU64,
+}
+
+#[derive(Default)]
+struct Outbox {
+    writer: Writer,
+    record: Vec<u8>,
+    finished: u64,
+    awaited: u64,
+}
+
+impl Host {
+    /// `line` is the interrupt's eventfd.
+    pub fn new(control: &'static Control, line: OwnedFd) -> Self {
+        Self { control, line, outbox: Mutex::default(), due_ns: AtomicU64::new(0) }
+    }
+
+    fn interrupt(&self) {
+        rustix::io::write(&self.line, &1u64.to_ne_bytes()).ok();
+    }
+
+    fn push(&self, outbox: &mut Outbox, event: &Event<'_>) {
+        message::encode_into(event, &mut outbox.record);
+        while !outbox.writer.push(&self.control.events, &outbox.record) {
+            self.interrupt();
+            std::thread::sleep(Duration::from_micros(100));
+        }
+    }
+
+    /// Sends an event, and interrupts.
+    pub fn send(&self, event: &Event<'_>) {
+        self.push(&mut self.outbox.lock(), event);
+        self.interrupt();
+    }
+
+    /// Sends the [`Event::Finished`] of a launch that ended at `now_ns`.
+    pub fn send_finished(&self, event: &Event<'_>, now_ns: u64) {
+        let mut outbox = self.outbox.lock();
+        self.push(&mut outbox, event);
+        outbox.finished += 1;
+        let polls = self.control.host_polls.load(Relaxed) != 0
+            && self.control.host_waiting.load(Relaxed) != waiting::YES;
+        if !polls {
+            self.due_ns.store(0, Relaxed);
+            drop(outbox);
+            self.interrupt();
+        } else if self.due_ns.load(Relaxed) == 0 {
+            outbox.awaited = outbox.finished;
+            self.due_ns.store(now_ns + PATIENCE_NS, Relaxed);
+        } else {
+            drop(outbox);
+            self.remind(now_ns);
+        }
+    }
+
+    /// Interrupts if a launch has stayed uncollected for too long.
+    #[inline]
+    pub fn remind(&self, now_ns: u64) {
+        if (1..=now_ns).contains(&self.due_ns.load(Relaxed)) {
+            self.settle(Some(now_ns));
+        }
+    }
+
+    /// Interrupts if any launch is uncollected. For a thread that will not be back soon.
+    pub fn remind_now(&self) {
+        if self.due_ns.load(Relaxed) != 0 {
+            self.settle(None);
+        }
+    }
+
+    fn settle(&self, now_ns: Option<u64>) {
+        let mut outbox = self.outbox.lock();
+        let collected = self.control.acknowledged.load(Relaxed);
+        let overdue = collected < if now_ns.is_some() { outbox.awaited } else { outbox.finished };
+        outbox.awaited = outbox.finished;
+        let again = now_ns.filter(|_| !overdue && collected < outbox.finished);
+        self.due_ns.store(again.map_or(0, |now_ns| now_ns + PATIENCE_NS), Relaxed);
+        drop(outbox);
+        if overdue {
+            self.interrupt();
+        }
+    }
+}

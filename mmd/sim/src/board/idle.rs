@@ -1,0 +1,83 @@
+//! How a worker waits for the next command before it goes to sleep.
+//!
+//! On a core of its own it simply spins. On the host's core every moment of that delays the very
+//! command that it waits for, so it moves to another core if it may, and otherwise yields.
+
+use std::hint::spin_loop;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+
+use fabricl_os::clock::now_ns;
+use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
+
+use crate::board::board;
+
+/// How long a worker waits before it sleeps.
+const SPIN_NS: u64 = 100_000;
+/// Looks between two readings of the clock.
+const LOOKS: u32 = 16;
+/// A yield that takes this long gave the core to something other than our host.
+const SLOW_YIELD_NS: u64 = 500_000;
+/// For so long after that, the worker sleeps instead of yielding: a sleeper is woken at once.
+const NO_YIELD_NS: u64 = 100_000_000;
+/// The least time between two attempts to leave the host's core.
+const MOVE_EVERY_NS: u64 = 2_000_000;
+
+/// What one worker has learnt of its surroundings.
+#[derive(Default)]
+pub struct Spinner {
+    next_move_ns: u64,
+    next_yield_ns: u64,
+}
+
+impl Spinner {
+    /// Polls `ready` for a short time, and returns its last answer.
+    pub fn until(&mut self, ready: impl Fn() -> bool) -> bool {
+        let board = board();
+        let mut deadline = None;
+        loop {
+            let cpu = sched_getcpu();
+            let beside_host = board.control.host_cpu.load(Relaxed) as usize == cpu;
+            for _ in 0..if beside_host { 1 } else { LOOKS } {
+                if ready() {
+                    return true;
+                }
+                spin_loop();
+            }
+            let now = now_ns();
+            board.host.remind(now);
+            if now >= *deadline.get_or_insert(now + SPIN_NS) {
+                return false;
+            }
+            if beside_host && !self.leave(cpu, now) && !self.give_way(now) {
+                return false;
+            }
+        }
+    }
+
+    /// Moves this thread off a core, and says whether it did.
+    fn leave(&mut self, cpu: usize, now: u64) -> bool {
+        if now < self.next_move_ns {
+            return false;
+        }
+        self.next_move_ns = now + MOVE_EVERY_NS;
+        let Ok(allowed) = sched_getaffinity(None) else { return false };
+        let mut others = allowed;
+        others.unset(cpu);
+        let moved = others.count() > 0 && sched_setaffinity(None, &others).is_ok();
+        moved && sched_setaffinity(None, &allowed).is_ok()
+    }
+
+    /// Offers the core to the host, and says whether it did.
+    fn give_way(&mut self, now: u64) -> bool {
+        if now < self.next_yield_ns {
+            return false;
+        }
+        thread::yield_now();
+        let after = now_ns();
+        if after - now > SLOW_YIELD_NS {
+            self.next_yield_ns = after + NO_YIELD_NS;
+        }
+        true
+    }
+}

@@ -1,0 +1,100 @@
+//! The stack, local memory and scratch memory of one task.
+
+use std::ops::Range;
+
+use corosensei::stack::{Stack, StackPointer};
+use fabricl_format::abi::{MAX_PRIVATE_BYTES, Worker};
+use fabricl_format::board::Size;
+use fabricl_sim::shared::{Mapping, PAGE, to_usize};
+use fabricl_sim::{Context, Result, bail};
+
+use crate::code::Kernel;
+
+/// The inaccessible bytes on both sides of each part.
+const GUARD: usize = 64 << 10;
+/// The stack beyond a kernel's own needs: for services, libraries and the error of the estimate.
+const STACK_RESERVE: u64 = 1 << 20;
+/// A workspace over this size is not kept for later.
+const KEPT_BYTES: usize = 64 << 20;
+
+/// See the module's description. Pages cost nothing until they are touched.
+pub struct Workspace {
+    stack: Mapping,
+    local: Mapping,
+    scratch: Mapping,
+}
+
+/// Where the parts of a workspace lie, guards included.
+#[derive(Clone)]
+pub struct Layout {
+    /// The stack.
+    pub stack: Range<usize>,
+    /// The local memory.
+    pub local: Range<usize>,
+    /// The scratch memory.
+    pub scratch: Range<usize>,
+}
+
+impl Workspace {
+    /// A workspace for a kernel's groups of `items` work-items.
+    pub fn take(kernel: &Kernel, items: u64) -> Result<Self> {
+        let circuit = &kernel.circuit;
+        let scratch = circuit.scratch_bytes(items).unwrap_or(u64::MAX);
+        let private = scratch.saturating_add(circuit.stack_bytes);
+        if private.max(circuit.local_bytes) > MAX_PRIVATE_BYTES {
+            bail!(
+                "needs {} of private and local memory for a group of {items}, and the limit is {}",
+                Size(private.saturating_add(circuit.local_bytes)),
+                Size(MAX_PRIVATE_BYTES)
+            );
+        }
+        let spare = kernel.spare.lock().pop();
+        if let Some(spare) = spare.filter(|it| it.scratch.len() - 2 * GUARD >= to_usize(scratch)) {
+            return Ok(spare);
+        }
+        let part = |len: u64, what: &str| {
+            Mapping::guarded(to_usize(len).next_multiple_of(PAGE), GUARD)
+                .context(format_args!("cannot have {} of {what}", Size(len)))
+        };
+        Ok(Self {
+            stack: part(circuit.stack_bytes + STACK_RESERVE, "stack")?,
+            local: part(circuit.local_bytes, "local memory")?,
+            scratch: part(scratch, "private memory")?,
+        })
+    }
+
+    /// Keeps it for the kernel's next task.
+    pub fn give_back(self, kernel: &Kernel) {
+        if self.stack.len() + self.scratch.len() <= KEPT_BYTES {
+            kernel.spare.lock().push(self);
+        }
+    }
+
+    /// Where its parts lie.
+    pub fn layout(&self) -> Layout {
+        Layout {
+            stack: self.stack.range(),
+            local: self.local.range(),
+            scratch: self.scratch.range(),
+        }
+    }
+}
+
+impl Layout {
+    /// What the kernel is told.
+    pub fn worker(&self) -> Worker {
+        let inside = |part: &Range<usize>| (part.start + GUARD) as *mut u8;
+        Worker { local: inside(&self.local), scratch: inside(&self.scratch) }
+    }
+}
+
+// SAFETY: the stack is page-aligned, far larger than the minimum, and has a guard below it.
+unsafe impl Stack for Workspace {
+    fn base(&self) -> StackPointer {
+        StackPointer::new(self.stack.range().end - GUARD).expect("no mapping ends at 0")
+    }
+
+    fn limit(&self) -> StackPointer {
+        StackPointer::new(self.stack.range().start).expect("no mapping starts at 0")
+    }
+}

@@ -1,0 +1,156 @@
+//! Host memory that every board's process maps at the application's own address.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use parking_lot::Mutex;
+use rustix::process::{Resource, getrlimit};
+
+use crate::Result;
+use crate::shared::{PAGE, SharedMemory, to_usize};
+
+/// The least alignment of an allocation, and the unit of its size.
+pub const ALIGNMENT: usize = 128;
+
+/// Far from a board's memories and from where libraries go, so that board processes find it free.
+/// It is only a wish: sanitisers and valgrind have their own ideas.
+const PREFERRED_ADDRESS: usize = 0x3000_0000_0000;
+
+/// Freed blocks of this size go back to the system. Smaller ones keep their pages for the next.
+const RELEASE_FROM: usize = 4 << 20;
+
+/// The source of host and shared allocations.
+#[derive(Debug)]
+pub struct Arena {
+    memory: SharedMemory,
+    blocks: Mutex<Blocks>,
+}
+
+impl Arena {
+    /// Reserves as much address space as the machine has memory, or a share of the user's limits.
+    pub fn new() -> Result<Self> {
+        let machine = rustix::system::sysinfo();
+        let limit = |resource| getrlimit(resource).current.unwrap_or(u64::MAX);
+        let len = ((machine.totalram + machine.totalswap) * u64::from(machine.mem_unit))
+            .min(limit(Resource::As) / 8)
+            .min(limit(Resource::Fsize));
+        let mut len = to_usize(len).max(PAGE) / PAGE * PAGE;
+        let memory = loop {
+            match SharedMemory::new("host memory for the board", len, PREFERRED_ADDRESS) {
+                Err(_) if len > 1 << 30 => len = len / 2 / PAGE * PAGE,
+                memory => break memory?,
+            }
+        };
+        let blocks = Mutex::new(Blocks::new(memory.mapping().range()));
+        Ok(Self { memory, blocks })
+    }
+
+    /// All of it.
+    pub fn memory(&self) -> &SharedMemory {
+        &self.memory
+    }
+
+    /// The address of a new block. `alignment` is a power of two.
+    pub fn allocate(&self, len: usize, alignment: usize) -> Option<usize> {
+        let len = len.max(1).checked_next_multiple_of(ALIGNMENT)?;
+        self.blocks.lock().take(len, alignment.max(ALIGNMENT))
+    }
+
+    /// Frees a block, and says whether `address` was the start of one.
+    pub fn free(&self, address: usize) -> bool {
+        let Some(len) = self.blocks.lock().live.remove(&address) else { return false };
+        if len >= RELEASE_FROM {
+            self.memory.release(address - self.memory.mapping().range().start, len);
+        }
+        self.blocks.lock().give_back(address..address + len);
+        true
+    }
+}
+
+/// A best-fit allocator of addresses.
+#[derive(Debug, Default)]
+struct Blocks {
+    live: BTreeMap<usize, usize>,
+    /// Free ranges, from start to end. No two touch.
+    free: BTreeMap<usize, usize>,
+    /// The same ranges, as length and start.
+    by_len: BTreeSet<(usize, usize)>,
+}
+
+impl Blocks {
+    fn new(range: Range<usize>) -> Self {
+        let mut blocks = Self::default();
+        blocks.insert(range);
+        blocks
+    }
+
+    fn insert(&mut self, range: Range<usize>) {
+        if !range.is_empty() {
+            self.free.insert(range.start, range.end);
+            self.by_len.insert((range.len(), range.start));
+        }
+    }
+
+    fn remove(&mut self, start: usize) -> Option<usize> {
+        let end = self.free.remove(&start)?;
+        self.by_len.remove(&(end - start, start));
+        Some(end)
+    }
+
+    fn take(&mut self, len: usize, alignment: usize) -> Option<usize> {
+        let enough = len.checked_add(alignment - ALIGNMENT)?;
+        let &(_, start) = self.by_len.range((enough, 0)..).next()?;
+        let end = self.remove(start)?;
+        let address = start.next_multiple_of(alignment);
+        self.insert(start..address);
+        self.insert(address + len..end);
+        self.live.insert(address, len);
+        Some(address)
+    }
+
+    fn give_back(&mut self, Range { mut start, end }: Range<usize>) {
+        if let Some((&before, &until)) = self.free.range(..start).next_back()
+            && until == start
+        {
+            self.remove(before);
+            start = before;
+        }
+        let end = self.remove(end).unwrap_or(end);
+        self.insert(start..end);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 32, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
+        #[test]
+        fn blocks_are_aligned_apart_and_merge_again(
+            steps in prop::collection::vec((1..100_000usize, 0..16u32, any::<bool>()), 1..100),
+        ) {
+            let arena = Arena::new().unwrap();
+            let mut live: Vec<Range<usize>> = Vec::new();
+            for (len, shift, free) in steps {
+                let address = arena.allocate(len, 1 << shift).unwrap();
+                prop_assert!(address.is_multiple_of(1 << shift));
+                prop_assert!(live.iter().all(|old| old.end <= address || address + len <= old.start));
+                live.push(address..address + len);
+                if free {
+                    let block = live.swap_remove(len % live.len());
+                    prop_assert!(arena.free(block.start) && !arena.free(block.start));
+                }
+            }
+            prop_assert!(live.iter().all(|block| arena.free(block.start)));
+            prop_assert_eq!(arena.blocks.lock().free.len(), 1);
+            prop_assert_eq!(arena.allocate(usize::MAX - 5, 1), None);
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The board's DMA engine: a memory copy that takes several cores when it is large.
+
+use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+
+use super::threads::without_signals;
+
+/// From this size a copy repays starting a thread.
+const PARALLEL_FROM: usize = 4 << 20;
+/// From this size a copy would only push everything else out of the caches.
+const UNCACHED_FROM: usize = 16 << 20;
+/// What a thread takes at a time.
+const PIECE: usize = 512 << 10;
+/// More threads than this find no more memory bandwidth.
+const MAX_THREADS: usize = 4;
+
+/// Copies `len` bytes, like `memmove`.
+///
+/// # Safety
+/// `from` must be readable and `to` writable for `len` bytes.
+#[inline]
+pub unsafe fn copy(from: *const u8, to: *mut u8, len: usize) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        if len < PARALLEL_FROM || from.addr().abs_diff(to.addr()) < len {
+            to.copy_from(from, len);
+        } else {
+            copy_in_parallel(from as usize, to as usize, len);
+        }
+    }
+}
+
+/// As [`copy`], for ranges that do not overlap.
+unsafe fn copy_in_parallel(from: usize, to: usize, len: usize) {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let offset = next.fetch_add(PIECE, Relaxed)
+            && offset < len
+        {
+            let (from, to) = ((from + offset) as *const u8, (to + offset) as *mut u8);
+            let piece = PIECE.min(len - offset);
+            // SAFETY: the piece lies in both ranges, and is this thread's alone.
+            unsafe {
+                if len < UNCACHED_FROM {
+                    to.copy_from_nonoverlapping(from, piece);
+                } else {
+                    copy_past_cache(from, to, piece);
+                }
+            }
+        }
+    };
+    let cores = rustix::thread::sched_getaffinity(None).map_or(1, |cpus| cpus.count() as usize);
+    thread::scope(|scope| {
+        without_signals(|| {
+            for _ in 1..cores.min(MAX_THREADS) {
+                // If no thread can be had, this one does its share.
+                thread::Builder::new().name("fabricl-dma".into()).spawn_scoped(scope, work).ok();
+            }
+        });
+        work();
+    });
+}
+
+/// As [`copy`], for ranges that do not overlap, without first reading the destination into the cache.
+unsafe fn copy_past_cache(from: *const u8, to: *mut u8, len: usize) {
+    const LINE: usize = 64;
+    let head = to.align_offset(LINE).min(len);
+    let end = head + (len - head) / LINE * LINE;
+    // SAFETY: every offset is below `len`, and the streaming stores are aligned. The fence orders
+    // them before whatever tells others of the copy.
+    unsafe {
+        to.copy_from_nonoverlapping(from, head);
+        for offset in (head..end).step_by(LINE) {
+            let (from, to) = (from.add(offset).cast::<__m128i>(), to.add(offset).cast::<__m128i>());
+            for part in 0..LINE / size_of::<__m128i>() {
+                _mm_stream_si128(to.add(part), _mm_loadu_si128(from.add(part)));
+            }
+        }
+        _mm_sfence();
+        to.add(end).copy_from_nonoverlapping(from.add(end), len - end);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_copies_are_exact_at_odd_alignments() {
+        let source = (0..=250).collect::<Vec<u8>>().repeat(UNCACHED_FROM / 251 + 10);
+        for len in [PARALLEL_FROM + 1, UNCACHED_FROM + 77] {
+            let mut target = vec![0xFF; len + 10];
+            // SAFETY: both ranges lie in their vectors.
+            unsafe { copy(source[3..].as_ptr(), target[5..].as_mut_ptr(), len) };
+            assert!(target[5..][..len] == source[3..][..len]);
+            assert_eq!([&target[..5], &target[5 + len..]], [[0xFF; 5]; 2]);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! Designs, made ready to run and remembered, so that programming one again costs next to nothing.
+
+use std::arch::is_x86_feature_detected;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use fabricl_format::abi::Manifest;
+use fabricl_format::autodiscovery::{self, rom_image};
+use fabricl_format::bitstream::Bitstream;
+use fabricl_format::build::{self, Job, Reply, Request};
+use fabricl_os::files;
+use fabricl_os::process::Command;
+
+use crate::{Context, Result, bail};
+
+/// How many designs a board remembers, and its process keeps loaded.
+const REMEMBERED: usize = 64;
+
+/// What a board holds after programming, or before any.
+#[derive(Debug, Default)]
+pub struct Design {
+    /// The bitstream as it was given.
+    given: Vec<u8>,
+    /// The bitstream made from it for this processor or for checking, where that was needed.
+    rebuilt: Option<Vec<u8>>,
+    /// The autodiscovery string.
+    pub rom: String,
+    /// The same, as a windowed ROM holds it.
+    pub rom_image: Vec<u8>,
+    /// The kernels that the host can launch.
+    pub kernels: Vec<autodiscovery::Kernel>,
+    /// The program-scope host pipes.
+    pub pipes: Vec<autodiscovery::Pipe>,
+    /// What the string does not say.
+    pub manifest: Manifest,
+    /// Whether any kernel starts by itself.
+    pub has_autorun: bool,
+}
+
+impl Design {
+    /// A design with no kernels.
+    pub fn blank(rom: String) -> Self {
+        Self { rom_image: rom_image(&rom), rom, ..Self::default() }
+    }
+
+    fn new(given: &[u8], check: bool) -> Result<Self> {
+        let mut bitstream = Bitstream::decode(given).context("the bitstream is not usable")?;
+        let missing = bitstream.cpu_features.iter().find(|name| !cpu_has(name));
+        let need = match missing {
+            Some(feature) => Some(format!("a processor without {feature}")),
+            None => (check && !bitstream.checked).then(|| "FABRICL_CHECK".to_owned()),
+        };
+        let mut rebuilt = None;
+        if let Some(need) = need {
+            let failed = format!("cannot rebuild the design for {need}");
+            let bytes = rebuild(given, &bitstream.rom, check).context(&failed)?;
+            bitstream = Bitstream::decode(&bytes).context(&failed)?;
+            rebuilt = Some(bytes);
+        }
+        let Bitstream { rom, manifest, .. } = bitstream;
+        let parsed =
+            autodiscovery::Design::parse(&rom).context("the bitstream's ROM is not valid")?;
+        Ok(Self {
+            given: given.to_vec(),
+            rebuilt,
+            kernels: parsed.kernels,
+            pipes: parsed.pipes,
+            has_autorun: manifest.circuits.iter().any(|circuit| circuit.autorun.is_some()),
+            manifest,
+            ..Self::blank(rom)
+        })
+    }
+
+    /// The bitstream as it was given. Empty for a blank design.
+    pub fn given(&self) -> &[u8] {
+        &self.given
+    }
+
+    /// The bitstream for the board process.
+    pub fn bitstream(&self) -> &[u8] {
+        self.rebuilt.as_ref().unwrap_or(&self.given)
+    }
+}
+
+/// The designs used lately, most recent first, each with its slot in the board process.
+#[derive(Debug, Default)]
+pub struct Designs(VecDeque<(u32, Arc<Design>)>);
+
+impl Designs {
+    /// The design in a bitstream, and its slot. The slot of the design used last is never reassigned.
+    pub fn get(&mut self, bitstream: &[u8], check: bool) -> Result<(u32, Arc<Design>)> {
+        let known = self.0.iter().position(|(_, design)| design.given == bitstream);
+        let entry = match known.and_then(|index| self.0.remove(index)) {
+            Some(entry) => entry,
+            None => {
+                let design = Arc::new(Design::new(bitstream, check)?);
+                let oldest = if self.0.len() == REMEMBERED { self.0.pop_back() } else { None };
+                let unused = self.0.iter().map(|(slot, _)| slot + 1).max().unwrap_or(0);
+                (oldest.map_or(unused, |(slot, _)| slot), design)
+            }
+        };
+        self.0.push_front(entry.clone());
+        Ok(entry)
+    }
+}
+
+/// Has the compiler make a bitstream again from its portable form.
+fn rebuild(bitstream: &[u8], rom: &str, check: bool) -> Result<Vec<u8>> {
+    let request = Request {
+        rom: rom.to_owned(),
+        options: String::new(),
+        directory: "/".into(),
+        check,
+        job: Job::Rebuild(bitstream.to_vec().into()),
+    };
+    let compiler = files::find(files::COMPILER).context("there is no compiler")?;
+    let reply = Command::new(compiler).call(&request.encode(), build::MAX_MESSAGE_BYTES);
+    let reply =
+        Reply::decode(&reply.context("the compiler failed")?).context("the compiler failed")?;
+    match reply.result {
+        Ok(bytes) => Ok(bytes.into_vec()),
+        Err(_) => bail!("{}", reply.log.trim_end()),
+    }
+}
+
+/// Whether this processor has the feature that LLVM calls `name`.
+fn cpu_has(name: &str) -> bool {
+    macro_rules! detect {
+        ($($feature:tt)*) => {
+            match name {
+                $($feature => is_x86_feature_detected!($feature),)*
+                "bmi" => is_x86_feature_detected!("bmi1"),
+                "cx16" => is_x86_feature_detected!("cmpxchg16b"),
+                "crc32" | "sahf" => is_x86_feature_detected!("sse4.2"),
+                "evex512" => is_x86_feature_detected!("avx512f"),
+                "64bit" | "cmov" | "cx8" | "fxsr" | "mmx" | "x87" => true,
+                _ => false,
+            }
+        };
+    }
+    detect!(
+        "sse" "sse2" "sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "avx" "avx2" "fma" "f16c" "bmi2"
+        "lzcnt" "movbe" "xsave" "avx512f" "avx512cd" "avx512bw" "avx512dq" "avx512vl"
+        "avx512vbmi" "avx512vbmi2" "avx512vnni" "avx512ifma" "avx512bitalg" "avx512vpopcntdq"
+        "avx512bf16" "avx512fp16" "gfni"
+    )
+}

@@ -1,0 +1,279 @@
+//! The registers of one kernel, as a state machine.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use fabricl_format::autodiscovery::{AddressSpace, Kernel};
+use fabricl_format::registers::{Invocation, KernelMap, STATUS, status};
+
+use crate::shared::to_usize;
+
+/// Only a runtime that knows our extension takes results, so old ones are dropped.
+const KEPT_RESULTS: usize = 256;
+
+/// How a launch ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LaunchResult {
+    /// When it began, on the monotonic clock. 0 if unknown.
+    pub start_ns: u64,
+    /// When it ended. 0 if unknown.
+    pub end_ns: u64,
+    /// Why it failed, if it did.
+    pub failure: Option<String>,
+}
+
+/// What a write to the registers asks of the kernel.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Requests {
+    /// Start a launch.
+    pub start: bool,
+    /// Go on after a full printf buffer.
+    pub resume: bool,
+}
+
+/// One kernel's block of registers.
+#[derive(Debug)]
+pub struct KernelRegisters {
+    map: &'static KernelMap,
+    /// The invocation image and the arguments.
+    shadow: Vec<u8>,
+    /// Launches that have started and not ended.
+    outstanding: u32,
+    /// Launches that have ended and that the host has not counted.
+    finished: u32,
+    /// How many the host has counted since [`take_acknowledged`](Self::take_acknowledged).
+    acknowledged: u32,
+    printf_bytes: u32,
+    printf_full: bool,
+    printf_stalled: bool,
+    /// The status as the host last read it. Its writes echo that, so a bit that rose since then
+    /// must not count as cleared.
+    seen: u32,
+    results: VecDeque<LaunchResult>,
+}
+
+impl KernelRegisters {
+    /// The registers as programming leaves them.
+    pub fn new(map: &'static KernelMap, kernel: &Kernel) -> Self {
+        let sizes = kernel.args.iter().map(|arg| match arg.space {
+            AddressSpace::Local => 4,
+            _ => arg.size as usize,
+        });
+        let room = (kernel.csr_bytes as usize).saturating_sub(to_usize(map.arguments));
+        let mut shadow = vec![0; map.invocation_len() + sizes.sum::<usize>().min(room)];
+        let image = &Invocation::SINGLE_ITEM.to_bytes()[..map.invocation_len()];
+        shadow[..image.len()].copy_from_slice(image);
+        Self {
+            map,
+            shadow,
+            outstanding: 0,
+            finished: 0,
+            acknowledged: 0,
+            printf_bytes: 0,
+            printf_full: false,
+            printf_stalled: false,
+            seen: 0,
+            results: VecDeque::new(),
+        }
+    }
+
+    /// Forgets all launches. The invocation image and the arguments stay.
+    pub fn reset(&mut self) {
+        self.acknowledged += self.finished;
+        (self.outstanding, self.finished, self.printf_bytes, self.seen) = (0, 0, 0, 0);
+        (self.printf_full, self.printf_stalled) = (false, false);
+        self.results.clear();
+    }
+
+    /// Launches that have started and not ended.
+    pub fn outstanding(&self) -> u32 {
+        self.outstanding
+    }
+
+    /// Whether the kernel holds the interrupt line up.
+    pub fn interrupts(&self) -> bool {
+        self.finished > 0 || self.printf_full
+    }
+
+    fn status(&self) -> u32 {
+        let bit = |set: bool, bit: u32| if set { bit } else { 0 };
+        self.map.version << status::VERSION_SHIFT
+            | bit(self.finished > 0, status::DONE)
+            | bit(self.outstanding > 1, status::BUSY)
+            | bit(self.outstanding > 0, status::RUNNING)
+            | bit(self.printf_full, status::PRINTF_FULL)
+    }
+
+    /// Reads at an offset in the block. `bytes` starts as zeros.
+    pub fn read(&mut self, offset: u64, bytes: &mut [u8]) {
+        if let Some((part, at)) = overlap(offset, bytes.len(), STATUS, 4) {
+            self.seen = self.status();
+            bytes[part].copy_from_slice(&self.seen.to_le_bytes()[at]);
+        }
+        if let Some((part, at)) = overlap(offset, bytes.len(), self.map.printf_count, 4) {
+            bytes[part].copy_from_slice(&self.printf_bytes.to_le_bytes()[at]);
+        }
+        if let Some(counter) = self.map.finish_counter
+            && let Some((part, at)) = overlap(offset, bytes.len(), counter, 4)
+        {
+            bytes[part].copy_from_slice(&self.finished.to_le_bytes()[at]);
+            self.acknowledged += std::mem::take(&mut self.finished);
+        }
+        if let Some((part, at)) =
+            overlap(offset, bytes.len(), self.map.invocation, self.shadow.len())
+        {
+            bytes[part].copy_from_slice(&self.shadow[at]);
+        }
+    }
+
+    /// Writes at an offset in the block.
+    pub fn write(&mut self, offset: u64, bytes: &[u8]) -> Requests {
+        if let Some((part, at)) =
+            overlap(offset, bytes.len(), self.map.invocation, self.shadow.len())
+        {
+            self.shadow[at].copy_from_slice(&bytes[part]);
+        }
+        let low_byte = |register| {
+            overlap(offset, bytes.len(), register, 1).map(|(part, _)| u32::from(bytes[part.start]))
+        };
+        let mut requests =
+            low_byte(STATUS).map_or_else(Requests::default, |value| self.write_status(value));
+        if let Some(value) = self.map.start.and_then(low_byte) {
+            requests.start = value & 1 != 0;
+        }
+        if requests.start {
+            self.outstanding += 1;
+            self.printf_bytes = 0;
+        }
+        requests
+    }
+
+    fn write_status(&mut self, value: u32) -> Requests {
+        let cleared = self.seen & !value;
+        self.seen &= value;
+        if cleared & status::PRINTF_FULL != 0 {
+            self.printf_full = false;
+        }
+        if cleared & status::DONE != 0 && self.map.finish_counter.is_none() && self.finished > 0 {
+            self.finished -= 1;
+            self.acknowledged += 1;
+        }
+        let resume = value & status::PRINTF_RESUME != 0 && self.printf_stalled;
+        if resume {
+            (self.printf_bytes, self.printf_full, self.printf_stalled) = (0, false, false);
+            self.seen &= !status::PRINTF_FULL;
+        }
+        Requests { start: self.map.start.is_none() && value & status::START != 0, resume }
+    }
+
+    /// The range and the arguments that a launch would have now.
+    pub fn launch(&self) -> (Invocation, &[u8]) {
+        let (image, args) = self.shadow.split_at(self.map.invocation_len());
+        (Invocation::from_bytes(image), args)
+    }
+
+    /// Ends the oldest launch, which must exist.
+    pub fn finish(&mut self, result: LaunchResult, printf_bytes: u32) {
+        self.outstanding -= 1;
+        self.finished = self.finished.saturating_add(1);
+        (self.printf_bytes, self.printf_full, self.printf_stalled) = (printf_bytes, false, false);
+        if self.results.len() == KEPT_RESULTS {
+            self.results.pop_front();
+        }
+        self.results.push_back(result);
+    }
+
+    /// Ends every launch as failed.
+    pub fn fail_all(&mut self, reason: &str) {
+        while self.outstanding > 0 {
+            let result = LaunchResult { start_ns: 0, end_ns: 0, failure: Some(reason.to_owned()) };
+            self.finish(result, self.printf_bytes);
+        }
+    }
+
+    /// Stalls on a printf buffer that holds `bytes`.
+    pub fn stall(&mut self, bytes: u32) {
+        (self.printf_bytes, self.printf_full, self.printf_stalled) = (bytes, true, true);
+    }
+
+    /// How many ended launches the host has counted since the last call.
+    pub fn take_acknowledged(&mut self) -> u32 {
+        std::mem::take(&mut self.acknowledged)
+    }
+
+    /// The oldest result not yet taken.
+    pub fn take_result(&mut self) -> Option<LaunchResult> {
+        self.results.pop_front()
+    }
+}
+
+/// Where an access of `len` bytes at `offset` meets `size` bytes at `start`: as a part of the
+/// access, and as a part of what it meets.
+#[inline]
+pub fn overlap(
+    offset: u64,
+    len: usize,
+    start: u64,
+    size: usize,
+) -> Option<(Range<usize>, Range<usize>)> {
+    let (offset, start) = (to_usize(offset), to_usize(start));
+    let (from, to) =
+        (offset.max(start), offset.saturating_add(len).min(start.saturating_add(size)));
+    (from < to).then(|| (from - offset..to - offset, from - start..to - start))
+}
+
+#[cfg(test)]
+mod tests {
+    use fabricl_format::autodiscovery::{Arg, ArgCategory};
+
+    use super::*;
+
+    const DONE: LaunchResult = LaunchResult { start_ns: 1, end_ns: 2, failure: None };
+
+    fn registers(version: u32) -> KernelRegisters {
+        let mut kernel = Kernel::new("k", 0, 4096);
+        kernel.args.push(Arg::new(AddressSpace::Private, ArgCategory::Value, 2));
+        kernel.args.push(Arg::new(AddressSpace::Local, ArgCategory::MemoryObject, 8));
+        KernelRegisters::new(KernelMap::of_version(version).unwrap(), &kernel)
+    }
+
+    fn read(registers: &mut KernelRegisters, offset: u64) -> u32 {
+        let mut word = [0; 4];
+        registers.read(offset, &mut word);
+        u32::from_le_bytes(word)
+    }
+
+    #[test]
+    fn each_map_launches_and_finishes_at_the_hardware_offsets() {
+        for (version, start, counter, args) in
+            [(3, 0, None, 0x60), (4, 0, Some(0x28), 0x78), (5, 8, Some(0x30), 0x80)]
+        {
+            let registers = &mut registers(version);
+            assert!(!registers.write(args, &[1, 2, 3, 4, 5, 6, 7]).start);
+            assert!(registers.write(start, &1u32.to_le_bytes()).start);
+            assert_eq!(registers.launch(), (Invocation::SINGLE_ITEM, &[1, 2, 3, 4, 5, 6][..]));
+            assert_eq!(read(registers, 0), version << 16 | 0x8000);
+            registers.finish(DONE, 0);
+            assert_eq!(read(registers, 0), version << 16 | 2);
+            match counter {
+                Some(counter) => assert_eq!(read(registers, counter), 1),
+                None => assert_eq!(registers.write(0, &[0; 4]), Requests::default()),
+            }
+            assert_eq!(read(registers, 0), version << 16);
+            assert_eq!((registers.take_acknowledged(), registers.take_result()), (1, Some(DONE)));
+        }
+    }
+
+    #[test]
+    fn a_late_echo_does_not_clear_the_next_stall() {
+        let registers = &mut registers(5);
+        registers.write(8, &[1]);
+        registers.stall(64);
+        assert_eq!((read(registers, 0) & 8, read(registers, 0x0C)), (8, 64));
+        assert!(registers.write(0, &[0x18]).resume);
+        assert_eq!(read(registers, 0x0C), 0);
+        registers.stall(32);
+        assert!(!registers.write(0, &[0]).resume);
+        assert!(registers.interrupts());
+    }
+}

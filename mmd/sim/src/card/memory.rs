@@ -1,0 +1,126 @@
+//! The board's memories. The card holds them, so they outlive a crash of the board process.
+
+use std::os::fd::BorrowedFd;
+
+use fabricl_format::abi::{MAX_STATICS_BYTES, STATICS_BASE, Statics};
+use fabricl_format::autodiscovery::Memory;
+use rustix::process::{Resource, getrlimit};
+
+use super::copy::copy;
+use crate::shared::message::Region;
+use crate::shared::{PAGE, SharedMemory, to_usize};
+use crate::{Result, bail};
+
+/// What fresh memory holds when checking: a NaN as a float or double, and no valid pointer.
+const POISON: u32 = 0x7FFB_ADAD;
+
+/// Only so much of an allocation is poisoned, since poisoning gives it real memory.
+const MAX_POISONED: usize = 1 << 30;
+
+/// Up to this size, writing zeros is quicker than giving pages back.
+const ZERO_IN_PLACE: usize = 256 << 10;
+
+/// The global memories and the statics block.
+#[derive(Debug)]
+pub struct Memories(Vec<(Region, SharedMemory)>);
+
+impl Memories {
+    /// Makes the memories that a ROM lists.
+    pub fn new(memories: &[Memory]) -> Result<Self> {
+        let limit = |resource| getrlimit(resource).current.unwrap_or(u64::MAX);
+        let statics = MAX_STATICS_BYTES.min(limit(Resource::As) / 16).min(limit(Resource::Fsize));
+        let statics = Region {
+            name: "the program-scope variables".to_owned(),
+            address: STATICS_BASE,
+            len: statics.max(PAGE as u64),
+        };
+        let regions = memories.iter().map(|memory| Region {
+            name: format!("memory {}", memory.name),
+            address: memory.range().start,
+            len: memory.size(),
+        });
+        let made = regions.chain([statics]).map(|region| {
+            let memory = SharedMemory::new(&region.name, to_usize(region.len), 0)?;
+            Ok((region, memory))
+        });
+        made.collect::<Result<_>>().map(Self)
+    }
+
+    /// What the board process must map.
+    pub fn regions(&self) -> impl Iterator<Item = (Region, BorrowedFd<'_>)> {
+        self.0.iter().map(|(region, memory)| (region.clone(), memory.file()))
+    }
+
+    /// The memory that holds a whole range, and the range's offset in it.
+    fn find(&self, address: u64, len: usize) -> Result<(&SharedMemory, usize)> {
+        for (region, memory) in &self.0 {
+            let offset = address.wrapping_sub(region.address);
+            if offset <= region.len && len as u64 <= region.len - offset {
+                return Ok((memory, to_usize(offset)));
+            }
+        }
+        bail!("{len} bytes at {address:#x} are not within one of the board's memories")
+    }
+
+    /// Where this process sees a range.
+    fn view(&self, address: u64, len: usize) -> Result<*mut u8> {
+        let (memory, offset) = self.find(address, len)?;
+        Ok(memory.mapping().as_ptr().wrapping_add(offset))
+    }
+
+    /// Copies from the board.
+    pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        let from = self.view(address, bytes.len())?;
+        // SAFETY: both ranges are valid. A kernel that races with us changes only plain bytes.
+        unsafe { copy(from, bytes.as_mut_ptr(), bytes.len()) };
+        Ok(())
+    }
+
+    /// Copies to the board.
+    pub fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        let to = self.view(address, bytes.len())?;
+        // SAFETY: as in `read`.
+        unsafe { copy(bytes.as_ptr(), to, bytes.len()) };
+        Ok(())
+    }
+
+    /// Copies within the board. The ranges may overlap.
+    pub fn copy(&self, from: u64, to: u64, len: usize) -> Result<()> {
+        let (from, to) = (self.view(from, len)?, self.view(to, len)?);
+        // SAFETY: as in `read`.
+        unsafe { copy(from, to, len) };
+        Ok(())
+    }
+
+    /// Zeroes a range and frees the host memory behind it.
+    pub fn discard(&self, address: u64, len: usize) -> Result<()> {
+        let (memory, offset) = self.find(address, len)?;
+        memory.release(offset, len);
+        Ok(())
+    }
+
+    /// Fills a range with [`POISON`], if it is in the board's own memory.
+    pub fn poison(&self, address: u64, len: usize) {
+        let Ok(start) = self.view(address, len) else { return };
+        // SAFETY: the range is mapped, and newly allocated, so nothing else uses it.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(start, len.min(MAX_POISONED)) };
+        let (words, rest) = bytes.as_chunks_mut();
+        words.fill(POISON.to_le_bytes());
+        rest.copy_from_slice(&POISON.to_le_bytes()[..rest.len()]);
+    }
+
+    /// Gives the statics block a design's initial contents.
+    pub fn initialise_statics(&self, statics: &Statics) -> Result<()> {
+        let len = to_usize(statics.size);
+        let Ok(start) = self.view(STATICS_BASE, len) else {
+            bail!("the design's {len} bytes of program-scope variables do not fit the board");
+        };
+        if len > ZERO_IN_PLACE {
+            self.discard(STATICS_BASE, len)?;
+        } else {
+            // SAFETY: the range is mapped.
+            unsafe { start.write_bytes(0, len) };
+        }
+        self.write(STATICS_BASE, &statics.initial)
+    }
+}

@@ -1,0 +1,129 @@
+//! A running `fabricl-board`, from the card's side.
+
+use std::collections::HashMap;
+use std::os::fd::BorrowedFd;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use fabricl_os::files;
+use fabricl_os::process::{self, Child};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use serde::Serialize;
+
+use super::design::Design;
+use crate::settings::Settings;
+use crate::shared::message::{self, Load, Region, Reply, Setup};
+use crate::shared::{Control, SharedMemory, Writer};
+use crate::{Context, Result, bail};
+
+/// How often a process is started when its own libraries lie where the arena must go.
+const ATTEMPTS: usize = 8;
+
+/// The board process. Dropping it kills it.
+#[derive(Debug)]
+pub struct Process {
+    child: Child,
+    /// A copy of the socket, for the thread that waits for the process to end.
+    socket: Arc<UnixStream>,
+    control: SharedMemory,
+    commands: Writer,
+    loaded: HashMap<u32, Arc<Design>>,
+}
+
+impl Process {
+    /// Starts one, and waits until it has mapped `regions`.
+    pub fn start(
+        settings: &Settings,
+        interrupt: BorrowedFd<'_>,
+        regions: &[(Region, BorrowedFd<'_>)],
+    ) -> Result<Self> {
+        let program = files::find(files::BOARD).context("cannot start the simulated board")?;
+        let failed = format!("cannot start {}", program.display());
+        let setup = Setup {
+            release: message::RELEASE.to_owned(),
+            settings: settings.clone(),
+            regions: regions.iter().map(|(region, _)| region.clone()).collect(),
+        };
+        for _ in 0..ATTEMPTS {
+            let control = SharedMemory::new("the board's control block", size_of::<Control>(), 0)?;
+            let mut command = process::Command::new(&program);
+            command.inherit_stderr().pass(control.file()).pass(interrupt);
+            for &(_, file) in regions {
+                command.pass(file);
+            }
+            let child = command.spawn().context(&failed)?;
+            let socket = Arc::new(child.socket().try_clone().context(&failed)?);
+            let mut process = Self {
+                child,
+                socket,
+                control,
+                commands: Writer::default(),
+                loaded: HashMap::new(),
+            };
+            match process.call(&setup).context(&failed)? {
+                Reply::Done => return Ok(process),
+                Reply::Collision => {}
+                Reply::Failed(reason) => bail!("{failed}: {reason}"),
+            }
+        }
+        bail!("{failed}: the addresses of the board's memories are taken in it")
+    }
+
+    fn call(&mut self, request: &impl Serialize) -> Result<Reply> {
+        let reply = process::send(&self.socket, &message::encode(request))
+            .and_then(|()| process::receive(&self.socket, message::MAX_TEXT));
+        match reply.ok().flatten().and_then(|bytes| message::decode(&bytes)) {
+            Some(reply) => Ok(reply),
+            None => bail!("{}", self.cause_of_death()),
+        }
+    }
+
+    /// Has a design's code loaded into a slot, unless it is there already.
+    pub fn load(&mut self, slot: u32, design: &Arc<Design>) -> Result<()> {
+        if self.loaded.get(&slot).is_some_and(|loaded| Arc::ptr_eq(loaded, design)) {
+            return Ok(());
+        }
+        if let Reply::Failed(reason) = self.call(&Load { slot, bitstream: design.bitstream() })? {
+            bail!("{reason}");
+        }
+        self.loaded.insert(slot, Arc::clone(design));
+        Ok(())
+    }
+
+    /// The block that we share with it.
+    #[inline]
+    pub fn control(&self) -> &Control {
+        Control::of(self.control.mapping())
+    }
+
+    /// Sends an encoded command, and says whether there was room.
+    pub fn try_send(&mut self, record: &[u8]) -> bool {
+        let control = Control::of(self.control.mapping());
+        let cpu = u32::try_from(rustix::thread::sched_getcpu()).unwrap_or(u32::MAX);
+        if control.host_cpu.load(Relaxed) != cpu {
+            control.host_cpu.store(cpu, Relaxed);
+        }
+        let sent = self.commands.push(&control.commands, record);
+        control.notify_board();
+        sent
+    }
+
+    /// A socket that hangs up when the process ends.
+    pub fn lifeline(&self) -> Arc<UnixStream> {
+        Arc::clone(&self.socket)
+    }
+
+    /// Whether the process has ended.
+    pub fn has_ended(&self) -> bool {
+        let mut socket = [PollFd::new(&*self.socket, PollFlags::empty())];
+        poll(&mut socket, Some(&Timespec::default())) == Ok(1)
+    }
+
+    /// Why the process ended. It is killed if it has not.
+    pub fn cause_of_death(&mut self) -> String {
+        self.child.kill();
+        let exit = self.child.wait();
+        self.control().last_words().unwrap_or_else(|| format!("the board process {exit}"))
+    }
+}

@@ -1,0 +1,222 @@
+//! The library's boards, their handles, and the handlers that a runtime has set on them.
+
+use std::ffi::{c_int, c_void};
+use std::fs::File;
+use std::io::Read;
+use std::ptr;
+use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
+use std::sync::{Arc, OnceLock};
+
+use fabricl_format::board::{self, Description};
+use fabricl_format::registers::address::MAX_DEVICES;
+use fabricl_mmd_abi::{aocl_mmd_interrupt_handler_fn, aocl_mmd_op_t, aocl_mmd_status_handler_fn};
+use fabricl_os::fork::Origin;
+use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
+
+use crate::card::arena::Arena;
+use crate::card::{Card, report};
+use crate::{Context, Error, Result, bail, settings};
+
+/// The state of the library in one process. It is never freed, as other threads may be in it at exit.
+pub struct Library {
+    origin: Origin,
+    /// Whether this process has no boards because of a bad `FABRICL_SIM_BOARDS`.
+    problem: Option<Error>,
+    slots: Vec<Slot>,
+    description: OnceLock<Result<Description>>,
+    arena: OnceLock<Arc<Arena>>,
+    /// The last failure to open that was printed.
+    complaint: Mutex<String>,
+}
+
+#[derive(Default)]
+struct Slot {
+    open: RwLock<Option<Board>>,
+    /// Held while opening or closing.
+    history: Mutex<History>,
+}
+
+#[derive(Default)]
+struct History {
+    /// The bitstream that the board held when it was closed.
+    bitstream: Option<Vec<u8>>,
+}
+
+/// An open board.
+pub struct Board {
+    /// Its position in the list of boards.
+    pub index: usize,
+    /// The handle that names it.
+    pub handle: c_int,
+    /// The board itself.
+    pub card: Arc<Card>,
+    /// What the runtime wants called.
+    pub handlers: Arc<Mutex<Handlers>>,
+}
+
+/// A runtime's handlers, each with its user data.
+#[derive(Default, Clone, Copy)]
+pub struct Handlers {
+    /// For the kernels' interrupt.
+    pub interrupt: (aocl_mmd_interrupt_handler_fn, usize),
+    /// For the end of a transfer.
+    pub status: (aocl_mmd_status_handler_fn, usize),
+}
+
+impl Library {
+    /// This process's library. A forked child gets a new one, in which its parent's handles mean
+    /// nothing.
+    #[inline]
+    pub fn get() -> &'static Self {
+        static CURRENT: AtomicPtr<Library> = AtomicPtr::new(ptr::null_mut());
+        loop {
+            let current = CURRENT.load(Acquire);
+            // SAFETY: the pointer is null or comes from a box that is never freed.
+            if let Some(library) = unsafe { current.as_ref() }
+                && !library.origin.is_forked()
+            {
+                return library;
+            }
+            let fresh = Box::into_raw(Box::new(Self::new()));
+            if CURRENT.compare_exchange(current, fresh, AcqRel, Acquire).is_err() {
+                // SAFETY: the box was never shared.
+                drop(unsafe { Box::from_raw(fresh) });
+            }
+        }
+    }
+
+    #[cold]
+    fn new() -> Self {
+        let count = settings::parsed("FABRICL_SIM_BOARDS", "0 to 128", |text| {
+            text.parse().ok().filter(|&count| count <= MAX_DEVICES)
+        });
+        let boards = count.clone().map_or(0, |count| count.unwrap_or(1));
+        Self {
+            origin: Origin::here(),
+            problem: count.err(),
+            slots: (0..boards).map(|_| Slot::default()).collect(),
+            description: OnceLock::new(),
+            arena: OnceLock::new(),
+            complaint: Mutex::default(),
+        }
+    }
+
+    /// The names that [`open`](Self::open) takes.
+    pub fn names(&self) -> Result<Vec<String>> {
+        match &self.problem {
+            Some(problem) => Err(problem.clone()),
+            None => Ok((0..self.slots.len()).map(|index| format!("acl{index}")).collect()),
+        }
+    }
+
+    /// What the boards are like.
+    pub fn description(&self) -> Result<&Description> {
+        self.description.get_or_init(read_description).as_ref().map_err(Error::clone)
+    }
+
+    /// The source of host allocations, which all boards share.
+    pub fn arena(&self) -> Result<&Arc<Arena>> {
+        if let Some(arena) = self.arena.get() {
+            return Ok(arena);
+        }
+        let arena = Arc::new(Arena::new()?);
+        Ok(self.arena.get_or_init(|| arena))
+    }
+
+    /// Opens a board and returns its handle. Other runtimes cannot ask why that failed, so the
+    /// reason is printed, once.
+    pub fn open(&self, name: &str) -> Result<c_int> {
+        self.try_open(name).inspect_err(|error| {
+            let mut complaint = self.complaint.lock();
+            if *complaint != error.0 {
+                report::remark(name, &error.0);
+                complaint.clone_from(&error.0);
+            }
+        })
+    }
+
+    fn try_open(&self, name: &str) -> Result<c_int> {
+        let Some(index) = self.names()?.iter().position(|known| known == name) else {
+            bail!("there is no simulated board called {name:?}");
+        };
+        let slot = &self.slots[index];
+        let history = slot.history.lock();
+        if slot.open.read_recursive().is_some() {
+            bail!("the board is open already");
+        }
+        let (description, arena) = (self.description()?, Arc::clone(self.arena()?));
+        let card = Arc::new(Card::open(name, description, arena, history.bitstream.as_deref())?);
+        let handle = new_handle(index);
+        *slot.open.write() = Some(Board { index, handle, card, handlers: Arc::default() });
+        Ok(handle)
+    }
+
+    /// Closes a board.
+    pub fn close(&self, handle: c_int) -> Result<()> {
+        let index = self.board(handle)?.index;
+        let slot = &self.slots[index];
+        let mut history = slot.history.lock();
+        let card = Arc::clone(&self.board(handle)?.card);
+        // The interrupt handler calls back into the library, so it ends before the slot is locked.
+        history.bitstream = card.close();
+        let board = slot.open.write().take();
+        drop(board);
+        Ok(())
+    }
+
+    /// The open board with this handle. It stays open while the guard lives.
+    #[inline]
+    pub fn board(&self, handle: c_int) -> Result<MappedRwLockReadGuard<'_, Board>> {
+        let slot = usize::try_from(handle).ok().and_then(|it| self.slots.get(it % MAX_DEVICES));
+        let board = slot.and_then(|slot| {
+            let open = slot.open.read_recursive();
+            RwLockReadGuard::try_map(open, |open| open.as_ref().filter(|it| it.handle == handle))
+                .ok()
+        });
+        board.ok_or_else(|| Error(format!("{handle} is not the handle of an open board")))
+    }
+}
+
+/// A handle that no earlier board had, in this process or in those it was forked from.
+fn new_handle(index: usize) -> c_int {
+    static OPENINGS: AtomicUsize = AtomicUsize::new(0);
+    let opening = OPENINGS.fetch_add(1, AcqRel) % (1 << 23) + 1;
+    c_int::try_from(opening * MAX_DEVICES + index).expect("it has at most 31 bits")
+}
+
+fn read_description() -> Result<Description> {
+    let Some(path) = settings::path("FABRICL_SIM_BOARD") else { return Ok(Description::default()) };
+    let failed = format!("the board description {}", path.display());
+    let mut bytes = Vec::new();
+    let limit = board::MAX_LEN as u64 + 1;
+    File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).context(&failed)?;
+    Description::parse(&encoding_rs::UTF_8.decode(&bytes).0).context(&failed)
+}
+
+impl Board {
+    /// Makes sure that the interrupt is being watched.
+    pub fn watch(&self) -> Result<()> {
+        let (handle, handlers) = (self.handle, Arc::clone(&self.handlers));
+        self.card.watch(move || {
+            let (handler, user_data) = handlers.lock().interrupt;
+            if let Some(handler) = handler {
+                // SAFETY: the runtime gave us the function and its data for this purpose.
+                unsafe { handler(handle, user_data as *mut c_void) };
+            }
+        })
+    }
+
+    /// Tells the runtime that a transfer has ended, unless it was a blocking one.
+    #[inline]
+    pub fn complete(&self, op: aocl_mmd_op_t) {
+        if op.is_null() {
+            return;
+        }
+        let (handler, user_data) = self.handlers.lock().status;
+        if let Some(handler) = handler {
+            // SAFETY: the runtime gave us the function and its data for this purpose.
+            unsafe { handler(self.handle, user_data as *mut c_void, op, 0) };
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What this library tells fabricl beyond the standard interface.
+
+use std::ffi::{c_char, c_int};
+use std::os::unix::ffi::OsStrExt;
+use std::sync::LazyLock;
+
+use fabricl_mmd_abi::*;
+use fabricl_os::files;
+
+use super::boards::Library;
+use super::{LAST_ERROR, status, store, store_text};
+use crate::shared::message::{Allocation, AllocationKind};
+use crate::shared::to_usize;
+use crate::{Context, bail, settings};
+
+const _: fabricl_mmd_extension_fn = fabricl_mmd_extension;
+
+#[unsafe(no_mangle)]
+extern "C" fn fabricl_mmd_extension() -> *const fabricl_mmd_extension_t {
+    static TABLE: LazyLock<fabricl_mmd_extension_t> = LazyLock::new(|| fabricl_mmd_extension_t {
+        size: size_of::<fabricl_mmd_extension_t>(),
+        flags: FABRICL_MMD_THREAD_SAFE | FABRICL_MMD_ANY_ALIGNMENT,
+        launch_result: Some(launch_result),
+        compiler: Some(compiler),
+        discard: Some(discard),
+        hold_autorun: Some(hold_autorun),
+        host_waiting: Some(host_waiting),
+        last_error: Some(last_error),
+        note_allocation: if settings::flag("FABRICL_CHECK") { Some(note_allocation) } else { None },
+    });
+    &raw const *TABLE
+}
+
+unsafe extern "C" fn launch_result(
+    handle: c_int,
+    csr_offset: u64,
+    result: *mut fabricl_mmd_launch_result_t,
+    reason: *mut c_char,
+    reason_size: usize,
+) -> c_int {
+    status(|| {
+        let Some(ended) = Library::get().board(handle)?.card.launch_result(csr_offset) else {
+            bail!("the kernel at {csr_offset:#x} has no result to take");
+        };
+        let status =
+            ended.failure.as_ref().map_or(FABRICL_MMD_LAUNCH_OK, |_| FABRICL_MMD_LAUNCH_FAILED);
+        let (start_ns, end_ns) = (ended.start_ns, ended.end_ns);
+        // SAFETY: the runtime passes room for the result and the reason.
+        unsafe {
+            store(result, fabricl_mmd_launch_result_t { status, start_ns, end_ns });
+            if let Some(failure) = ended.failure {
+                store_text(reason, reason_size, failure.as_bytes());
+            }
+        }
+        Ok(())
+    })
+}
+
+unsafe extern "C" fn compiler(_name: *const c_char, path: *mut c_char, size: usize) -> c_int {
+    status(|| {
+        let compiler = files::find(files::COMPILER).context("the board has no compiler")?;
+        if compiler.as_os_str().len() >= size {
+            bail!("the path {} does not fit in {size} bytes", compiler.display());
+        }
+        // SAFETY: the runtime passes `size` writable bytes.
+        unsafe { store_text(path, size, compiler.as_os_str().as_bytes()) };
+        Ok(())
+    })
+}
+
+extern "C" fn discard(handle: c_int, offset: u64, len: u64) -> c_int {
+    status(|| Library::get().board(handle)?.card.memories().discard(offset, to_usize(len)))
+}
+
+extern "C" fn hold_autorun(handle: c_int, hold: c_int) -> c_int {
+    status(|| Library::get().board(handle).map(|board| board.card.hold_autorun(hold != 0)))
+}
+
+extern "C" fn host_waiting(handle: c_int, waiting: c_int) {
+    status(|| Library::get().board(handle).map(|board| board.card.host_waiting(waiting != 0)));
+}
+
+unsafe extern "C" fn last_error(message: *mut c_char, size: usize) -> c_int {
+    let Ok(Some(error)) = LAST_ERROR.try_with(|last| last.take()) else { return -1 };
+    // SAFETY: the runtime passes `size` writable bytes.
+    unsafe { store_text(message, size, error.0.as_bytes()) };
+    0
+}
+
+extern "C" fn note_allocation(handle: c_int, address: u64, len: u64, kind: c_int) -> c_int {
+    status(|| {
+        let kind = match kind {
+            FABRICL_MMD_ALLOCATION_FREED => None,
+            FABRICL_MMD_ALLOCATION_BUFFER => Some(AllocationKind::Buffer),
+            FABRICL_MMD_ALLOCATION_DEVICE_USM => Some(AllocationKind::DeviceUsm),
+            FABRICL_MMD_ALLOCATION_HOST_USM => Some(AllocationKind::HostUsm),
+            FABRICL_MMD_ALLOCATION_SHARED_USM => Some(AllocationKind::SharedUsm),
+            FABRICL_MMD_ALLOCATION_SVM => Some(AllocationKind::Svm),
+            _ => bail!("there is no kind of allocation {kind}"),
+        };
+        Library::get().board(handle)?.card.note_allocation(Allocation { address, len, kind });
+        Ok(())
+    })
+}

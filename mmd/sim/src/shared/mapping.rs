@@ -1,0 +1,141 @@
+//! Mapped memory, and sparse memory that two processes can map.
+
+use std::ffi::c_void;
+use std::io;
+use std::ops::Range;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::ptr;
+
+use fabricl_format::board::Size;
+use rustix::fs::{self, FallocateFlags, MemfdFlags};
+use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
+use rustix::process::{Resource, getrlimit};
+
+use crate::{Context, Result, bail};
+
+/// The size of a page.
+pub const PAGE: usize = 4096;
+
+/// A range of this process's address space, unmapped on drop.
+#[derive(Debug)]
+pub struct Mapping {
+    start: *mut c_void,
+    len: usize,
+}
+
+// SAFETY: a mapping only hands out raw pointers, and belongs to no thread.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    /// Maps a file wherever the system likes, or at `hint` if that is free.
+    pub fn shared(file: BorrowedFd<'_>, len: usize, hint: usize) -> io::Result<Self> {
+        let access = ProtFlags::READ | ProtFlags::WRITE;
+        let flags = MapFlags::SHARED | MapFlags::NORESERVE;
+        // SAFETY: without `FIXED`, nothing that exists is replaced.
+        let start = unsafe { mm::mmap(hint as *mut c_void, len, access, flags, file, 0) }?;
+        // A core dump would otherwise give every untouched page real memory.
+        // SAFETY: the advice changes no contents.
+        unsafe { mm::madvise(start, len, Advice::LinuxDontDump) }.ok();
+        Ok(Self { start, len })
+    }
+
+    /// Maps a file at exactly `address`, unless something is there.
+    pub fn shared_at(file: BorrowedFd<'_>, len: usize, address: usize) -> io::Result<Self> {
+        let mapping = Self::shared(file, len, address)?;
+        if mapping.range().start == address {
+            Ok(mapping)
+        } else {
+            Err(io::ErrorKind::AddrInUse.into())
+        }
+    }
+
+    /// Maps private memory with `guard` inaccessible bytes before and after it, which count as
+    /// part of the mapping. Both sizes are multiples of the page size.
+    pub fn guarded(len: usize, guard: usize) -> io::Result<Self> {
+        let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
+        let whole = len + 2 * guard;
+        // SAFETY: a new anonymous mapping replaces nothing.
+        let start =
+            unsafe { mm::mmap_anonymous(ptr::null_mut(), whole, ProtFlags::empty(), flags) }?;
+        let mapping = Self { start, len: whole };
+        let access = MprotectFlags::READ | MprotectFlags::WRITE;
+        // SAFETY: the range lies in the mapping just made.
+        unsafe { mm::mprotect(start.byte_add(guard), len, access) }?;
+        Ok(mapping)
+    }
+
+    /// Its first byte.
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.start.cast()
+    }
+
+    /// Its size, which is never 0.
+    #[allow(clippy::len_without_is_empty)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Its addresses.
+    pub fn range(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the range is ours, and pointers into it may not outlive us.
+        unsafe { mm::munmap(self.start, self.len) }.ok();
+    }
+}
+
+/// Zeroed memory in a nameless file. Pages cost nothing until they are touched.
+#[derive(Debug)]
+pub struct SharedMemory {
+    file: OwnedFd,
+    mapping: Mapping,
+}
+
+impl SharedMemory {
+    /// Makes `len` bytes, at `hint` if that is free. Errors call the memory `what`.
+    pub fn new(what: &str, len: usize, hint: usize) -> Result<Self> {
+        let size = Size(len as u64);
+        // Growing a file past this limit would kill the application with SIGXFSZ.
+        if let Some(limit) = getrlimit(Resource::Fsize).current.filter(|&limit| limit < size.0) {
+            bail!(
+                "{what} needs a sparse file of {size}, but `ulimit -f` allows {}; raise the limit \
+                 or describe a smaller board",
+                Size(limit)
+            );
+        }
+        let file = fs::memfd_create("fabricl", MemfdFlags::CLOEXEC)
+            .and_then(|file| fs::ftruncate(&file, size.0).map(|()| file))
+            .context(format_args!("cannot make {what}"))?;
+        match (Mapping::shared(file.as_fd(), len, hint), getrlimit(Resource::As).current) {
+            (Ok(mapping), _) => Ok(Self { file, mapping }),
+            (Err(_), Some(limit)) => bail!(
+                "{what} needs {size} of address space, but `ulimit -v` allows {} in all; raise \
+                 the limit or describe a smaller board",
+                Size(limit)
+            ),
+            (Err(error), None) => bail!("cannot map the {size} of {what}: {error}"),
+        }
+    }
+
+    /// The file, for another process to map.
+    pub fn file(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
+    }
+
+    /// This process's mapping.
+    pub fn mapping(&self) -> &Mapping {
+        &self.mapping
+    }
+
+    /// Zeroes a range and gives its whole pages back to the system.
+    pub fn release(&self, offset: usize, len: usize) {
+        let mode = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
+        fs::fallocate(&self.file, mode, offset as u64, len as u64).ok();
+    }
+}

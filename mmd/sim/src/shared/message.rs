@@ -1,0 +1,197 @@
+//! What a card and its board process say to each other.
+
+use fabricl_format::registers::Invocation;
+use serde::{Deserialize, Serialize};
+
+use crate::settings::Settings;
+
+/// The longest text in an [`Event`].
+pub const MAX_TEXT: usize = super::MAX_RECORD - 64;
+
+/// The longest message on the socket.
+pub const MAX_REQUEST: usize = 1 << 30;
+
+/// Tells a board process from one of another release, whose messages may differ.
+pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// The first message on the socket, answered by a [`Reply`].
+///
+/// The process's descriptors are the control block, the interrupt's eventfd, then one for each region.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Setup {
+    /// The sender's [`RELEASE`].
+    pub release: String,
+    /// How to run kernels.
+    pub settings: Settings,
+    /// The memory that kernels reach.
+    pub regions: Vec<Region>,
+}
+
+/// Memory that the board process maps at a given address.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Region {
+    /// Its name in reports.
+    pub name: String,
+    /// Where kernels see it.
+    pub address: u64,
+    /// Its size.
+    pub len: u64,
+}
+
+/// Each later message on the socket: load a design's code. Answered by a [`Reply`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Load<'a> {
+    /// The number by which [`Command::Select`] names it. It replaces any design with that number.
+    pub slot: u32,
+    /// The encoded bitstream.
+    #[serde(with = "serde_bytes")]
+    pub bitstream: &'a [u8],
+}
+
+/// The answer to a message on the socket.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Reply {
+    /// It is done.
+    Done,
+    /// A region's address is taken in this process. Another process may have more luck.
+    Collision,
+    /// It failed, for this reason.
+    Failed(String),
+}
+
+/// A record in the ring of commands.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Command<'a> {
+    /// Makes a loaded design the current one, with empty channels. No kernel is running.
+    Select {
+        /// As in [`Load`].
+        slot: u32,
+    },
+    /// Starts the current design's autorun kernels.
+    StartAutorun,
+    /// Starts a kernel, or queues the launch behind that kernel's earlier ones.
+    Launch {
+        /// Its index in the autodiscovery string.
+        kernel: u32,
+        /// The range.
+        #[serde(with = "InvocationFields")]
+        invocation: Invocation,
+        /// The argument registers.
+        #[serde(with = "serde_bytes")]
+        args: &'a [u8],
+    },
+    /// The host has emptied this kernel's printf buffer.
+    ResumePrintf {
+        /// Its index in the autodiscovery string.
+        kernel: u32,
+    },
+    /// Gives a channel its [`Stream`](super::Stream), which outlives the process. That of an I/O
+    /// channel holds no data, and only counts how much of the file has been used.
+    Attach {
+        /// Its index in the manifest.
+        channel: u32,
+        /// Where the stream is.
+        address: usize,
+        /// The stream's capacity.
+        capacity: usize,
+    },
+    /// The host has moved data in a stream on which a kernel asked for notice.
+    Notice {
+        /// The channel's index in the manifest.
+        channel: u32,
+    },
+    /// For checking: a range was allocated or freed.
+    Note(Allocation),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Invocation")]
+struct InvocationFields {
+    work_dim: u32,
+    group_items: u32,
+    global_size: [u32; 3],
+    num_groups: [u32; 3],
+    local_size: [u32; 3],
+    global_offset: [u64; 3],
+}
+
+/// A range that the runtime has handed out.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Allocation {
+    /// Its untagged address.
+    pub address: u64,
+    /// Its exact size.
+    pub len: u64,
+    /// What it is, or `None` when it is freed.
+    pub kind: Option<AllocationKind>,
+}
+
+/// What the application asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum AllocationKind {
+    /// A buffer.
+    Buffer,
+    /// Device USM.
+    DeviceUsm,
+    /// Host USM.
+    HostUsm,
+    /// Shared USM.
+    SharedUsm,
+    /// Shared virtual memory.
+    Svm,
+}
+
+/// A record in the ring of events.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Event<'a> {
+    /// A kernel's oldest launch has ended.
+    Finished {
+        /// Its index in the autodiscovery string.
+        kernel: u32,
+        /// When it began, on the monotonic clock.
+        start_ns: u64,
+        /// When it ended.
+        end_ns: u64,
+        /// The bytes used in its printf buffer.
+        printf_bytes: u32,
+        /// Why it failed, if it did.
+        failure: Option<&'a str>,
+    },
+    /// A kernel has stalled on a full printf buffer.
+    PrintfFull {
+        /// Its index in the autodiscovery string.
+        kernel: u32,
+        /// The bytes used in the buffer.
+        bytes: u32,
+    },
+    /// What an autorun kernel printed.
+    Output(#[serde(with = "serde_bytes")] &'a [u8]),
+    /// A bug in the user's program.
+    Finding(&'a str),
+    /// Something that the user should know, and that may be no bug.
+    Remark(&'a str),
+}
+
+/// Encodes a message into `buffer`, replacing what was there.
+pub fn encode_into(message: &impl Serialize, buffer: &mut Vec<u8>) {
+    buffer.clear();
+    *buffer = postcard::to_extend(message, std::mem::take(buffer))
+        .expect("every message has a known length");
+}
+
+/// Encodes a message.
+pub fn encode(message: &impl Serialize) -> Vec<u8> {
+    let mut buffer = Vec::new();
+    encode_into(message, &mut buffer);
+    buffer
+}
+
+/// Decodes a message, unless it is damaged.
+pub fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Option<T> {
+    postcard::from_bytes(bytes).ok()
+}
+
+/// As much of `text` as an [`Event`] holds.
+pub fn clip(text: &str) -> &str {
+    &text[..text.floor_char_boundary(MAX_TEXT)]
+}
