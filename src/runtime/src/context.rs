@@ -7,7 +7,6 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use crate::memory::ContextMemory;
-use crate::program::ContextPrograms;
 use crate::scheduler::Scheduler;
 use crate::settings::intel_variable;
 use crate::{
@@ -92,7 +91,6 @@ pub struct Context {
     options: ContextOptions,
     destructors: Mutex<Vec<Box<dyn FnOnce() + Send>>>,
     scheduler: Scheduler,
-    programs: ContextPrograms,
     memory: ContextMemory,
     devices: Members,
 }
@@ -127,7 +125,6 @@ impl Context {
             options,
             destructors: Mutex::default(),
             scheduler: Scheduler::new(members.0.len(), settings.seed),
-            programs: ContextPrograms::default(),
             memory: ContextMemory::default(),
             devices: members,
         }))
@@ -155,11 +152,6 @@ impl Context {
     /// Its USM and SVM allocations.
     pub fn memory(&self) -> &ContextMemory {
         &self.memory
-    }
-
-    /// What its programs share.
-    pub fn programs(&self) -> &ContextPrograms {
-        &self.programs
     }
 
     pub(crate) fn scheduler(&self) -> &Scheduler {

@@ -41,7 +41,7 @@ impl OpenDevice {
             .open(Arc::clone(&doorbell))
             .map_err(|error| error!(CL_DEVICE_NOT_AVAILABLE, "{error}"))?;
         Ok(Arc::new(Self {
-            programs: DevicePrograms::new(device.index(), &board)?,
+            programs: DevicePrograms::new(&board),
             memory: DeviceMemory::new(device.index(), &board)?,
             service: Service::new(doorbell, board.needs_yield()),
             board,

@@ -1,0 +1,187 @@
+//! A launch, from the call that enqueues it until the board has it.
+
+use std::sync::Arc;
+
+use fabricl_hal::Range;
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::arguments::{Argument, Arguments};
+use super::{Kernel, LOCAL_MEMORY_BYTES, NdRange, Target};
+use crate::memory::{Bound, Moves, Operands, Pins};
+use crate::program::{Claim, HostPipe, Invocation, not_built_for, printf_buffer_bytes};
+use crate::{Command, Error, Event, Job, Lane, Nothing, OpenDevice, Progress, Queue, Request, Result, bail, ensure, error};
+
+/// Each block of local memory starts on a multiple of this.
+const LOCAL_ALIGNMENT: u64 = 1024;
+
+/// The command. It has its own copy of the arguments, so the kernel can be changed or released.
+struct Launch {
+    target: Arc<Target>,
+    range: Range,
+    args: SmallVec<[u8; 64]>,
+    operands: Operands,
+    /// For each buffer, where its address goes in `args`, and its slot among the operands.
+    buffers: SmallVec<[(usize, usize); 4]>,
+    /// In the order of their arguments.
+    pipes: Vec<Arc<HostPipe>>,
+}
+
+impl Kernel {
+    /// `clEnqueueNDRangeKernel` and `clEnqueueTask`, as `kind` says.
+    pub fn enqueue(&self, queue: &Arc<Queue>, kind: cl_command_type, request: &Request, range: &NdRange) -> Result<Arc<Event>> {
+        let (context, device) = (queue.context(), queue.device());
+        ensure!(Arc::ptr_eq(context, self.context()), CL_INVALID_CONTEXT, "the queue and kernel '{}' belong to different contexts", self.name());
+        let target = self.program().position(device.device()).ok().and_then(|position| self.targets[position].as_ref());
+        let target = target.ok_or_else(|| not_built_for(device.device()))?;
+        self.check_launchable(target)?;
+
+        // This outlives the lock: it may come to hold the last reference to a buffer, whose
+        // destructor callbacks are the application's code.
+        let mut launch = Launch::new(target.clone());
+        let mut arguments = self.arguments.lock();
+        self.copy_arguments(&arguments, device, &mut launch)?;
+        if range.is_empty() {
+            drop(arguments);
+            return queue.enqueue(kind, request, Nothing);
+        }
+        launch.range = target.limits.resolve(self.name(), range, &mut arguments.last_choice)?;
+        drop(arguments);
+
+        let uses = launch.operands.uses();
+        let event = queue.enqueue(kind, request, launch)?;
+        uses.note(context, &event);
+        Ok(event)
+    }
+
+    fn check_launchable(&self, target: &Target) -> Result<()> {
+        ensure!(
+            target.signature.through_registers,
+            CL_INVALID_OPERATION,
+            "kernel '{}' is started or fed by streams, which only Intel's RTL simulator can drive",
+            self.name()
+        );
+        Ok(())
+    }
+
+    fn copy_arguments(&self, arguments: &Arguments, device: &OpenDevice, launch: &mut Launch) -> Result<()> {
+        let Launch { target, args, operands, buffers, pipes, .. } = launch;
+        let mut has_local = false;
+        args.extend_from_slice(&arguments.packed);
+        for (index, (value, parameter)) in arguments.values.iter().zip(&target.signature.parameters).enumerate() {
+            match value {
+                Argument::Unset => bail!(CL_INVALID_KERNEL_ARGS, "{} has not been set", self.describe(index)),
+                Argument::Bytes => {}
+                Argument::Buffer(buffer) => {
+                    let Some(buffer) = buffer.upgrade() else {
+                        bail!(CL_INVALID_KERNEL_ARGS, "the buffer for {} has been released", self.describe(index));
+                    };
+                    buffers.push((parameter.offset, operands.add_buffer(buffer, parameter.memory, parameter.access)));
+                }
+                Argument::Pointer(pointer) => {
+                    let named = |error: Error| error!(error.code(), "{}: {}", self.describe(index), error.message());
+                    pointer.check(device, parameter.memory).map_err(named)?;
+                    operands.add_pointer(pointer.clone());
+                }
+                Argument::Local(_) => has_local = true,
+                Argument::Pipe(pipe) => pipes.push(pipe.clone()),
+            }
+        }
+        if has_local {
+            self.place_local(arguments, target, args)?;
+        }
+        for pointer in arguments.pointer_lists.iter().flatten() {
+            operands.add_pointer(pointer.clone());
+        }
+        if arguments.indirect.contains(&true) {
+            operands.set_indirect();
+        }
+        Ok(())
+    }
+
+    /// Gives each local argument its offset: in its space, after the variables and earlier arguments.
+    fn place_local(&self, arguments: &Arguments, target: &Target, args: &mut [u8]) -> Result<()> {
+        let total = arguments.local_bytes(target);
+        let too_much = || error!(CL_OUT_OF_RESOURCES, "kernel '{}' asks for {total} bytes of local memory, more than the device has", self.name());
+        if target.metadata().is_some() && total > LOCAL_MEMORY_BYTES {
+            return Err(too_much());
+        }
+        let kernel = target.definition();
+        let mut ends: SmallVec<[(u32, u64); 4]> = kernel.local_spaces.iter().map(|space| (space.id, space.static_bytes.into())).collect();
+        for ((value, parameter), arg) in arguments.values.iter().zip(&target.signature.parameters).zip(&kernel.args) {
+            let (Argument::Local(size), Some(local)) = (value, arg.local) else { continue };
+            let space = ends.iter().position(|(id, _)| *id == local.space_id).unwrap_or_else(|| {
+                ends.push((local.space_id, 0));
+                ends.len() - 1
+            });
+            let start = ends[space].1.next_multiple_of(LOCAL_ALIGNMENT);
+            ends[space].1 = start + size;
+            let start = u32::try_from(start).map_err(|_| too_much())?;
+            args[parameter.offset..][..size_of::<u32>()].copy_from_slice(&start.to_le_bytes());
+        }
+        Ok(())
+    }
+}
+
+impl Launch {
+    fn new(target: Arc<Target>) -> Self {
+        let range = Range { dimensions: 1, global: [1; 3], local: [1; 3], offset: [0; 3] };
+        Self { target, range, args: SmallVec::new(), operands: Operands::default(), buffers: SmallVec::new(), pipes: Vec::new() }
+    }
+
+    /// Pins the operands where the kernel needs them, or says what to wait for.
+    fn bind(&self, job: &Job) -> Result<Result<Pins, Progress>> {
+        let moves = match (job.is_early(), job.may_block()) {
+            (true, _) => Moves::Forbidden,
+            (false, false) => Moves::Small,
+            (false, true) => Moves::Allowed,
+        };
+        Ok(match self.operands.bind(job.context(), job.device(), moves)? {
+            Bound::Ready(pins) => Ok(pins),
+            Bound::Blocked if job.is_early() => Err(Progress::Behind),
+            Bound::Blocked if job.may_block() => Err(Progress::Polling),
+            Bound::Blocked => Err(Progress::Offload),
+        })
+    }
+}
+
+impl Command for Launch {
+    fn run(&mut self, job: &Job) -> Result<Progress> {
+        let pins = match self.bind(job)? {
+            Ok(pins) => pins,
+            Err(progress) => return Ok(progress),
+        };
+        let (device, kernel) = (job.device(), self.target.definition());
+        let Target { instance, index, signature, .. } = &*self.target;
+        for &(offset, slot) in &self.buffers {
+            self.args[offset..][..size_of::<u64>()].copy_from_slice(&pins.address(slot).to_le_bytes());
+        }
+        let printf = (!kernel.printf_strings.is_empty()).then(|| instance.printf_buffer(device, *index)).transpose()?;
+        if let Some(buffer) = &printf {
+            self.args.truncate(signature.bytes);
+            self.args.extend_from_slice(&buffer.address().to_le_bytes());
+            self.args.extend_from_slice(&printf_buffer_bytes().to_le_bytes());
+        }
+
+        let mut hold = match device.programs().claim(job, instance)? {
+            Claim::Held(hold) => hold,
+            Claim::Wait(progress) => return Ok(progress),
+        };
+        if let Some(progress) = hold.admit(job, *index) {
+            return Ok(progress);
+        }
+        for (pipe, channel) in self.pipes.iter().zip(kernel.args.iter().filter_map(|arg| arg.host_channel.as_ref())) {
+            pipe.bind(device.board(), hold.channels(), channel)?;
+        }
+        hold.submit(job, Invocation { kernel: *index, range: self.range, args: &self.args, pins, printf, pipes: &self.pipes })?;
+        Ok(Progress::Submitted)
+    }
+
+    fn lane(&self) -> Option<Lane> {
+        Some(self.target.instance.lane(self.target.index))
+    }
+
+    fn label(&self) -> Option<String> {
+        Some(self.target.definition().name.clone())
+    }
+}

@@ -1,0 +1,82 @@
+//! What a kernel takes, and where each argument lies among its registers.
+
+use fabricl_format::autodiscovery::{AddressSpace, Arg, ArgCategory, Design, Kernel, Qualifiers};
+use fabricl_format::metadata;
+
+use crate::memory::Access;
+
+/// What the application passes for an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    /// Plain bytes.
+    Value,
+    /// A buffer, or a USM or SVM pointer.
+    Memory,
+    /// The size of a block of local memory.
+    Local,
+    /// A pipe object.
+    Pipe,
+    /// A sampler, which no device has.
+    Sampler,
+}
+
+pub(super) struct Parameter {
+    pub kind: ParameterKind,
+    /// Where its bytes lie in the packed arguments.
+    pub offset: usize,
+    pub size: usize,
+    /// The memory that it must point into, if it names one.
+    pub memory: Option<usize>,
+    pub access: Access,
+}
+
+/// Arguments follow each other with no padding.
+pub(super) struct Signature {
+    pub parameters: Vec<Parameter>,
+    /// The bytes of all declared arguments. Those for printf come after them.
+    pub bytes: usize,
+    /// Whether registers start the kernel and carry all its arguments, as opposed to streams.
+    pub through_registers: bool,
+}
+
+impl Signature {
+    pub fn new(design: &Design, kernel: &Kernel, metadata: Option<&metadata::Kernel>) -> Self {
+        let mut bytes = 0;
+        let parameter = |(index, arg): (usize, &Arg)| {
+            let kind = kind_of(arg);
+            let size = match kind {
+                ParameterKind::Value => arg.size as usize,
+                ParameterKind::Memory | ParameterKind::Pipe => size_of::<u64>(),
+                ParameterKind::Local | ParameterKind::Sampler => size_of::<u32>(),
+            };
+            let written = metadata.and_then(|kernel| kernel.args.get(index)).is_none_or(|arg| arg.written);
+            let access = match arg.space {
+                AddressSpace::Constant => Access::Read,
+                _ if written && (metadata.is_some() || !arg.qualifiers.contains(Qualifiers::CONST)) => Access::Write,
+                _ => Access::Const,
+            };
+            let offset = bytes;
+            bytes += size;
+            Parameter { kind, offset, size, memory: arg.location().and_then(|name| design.memory_named(name)), access }
+        };
+        let parameters = kernel.declared_args().iter().enumerate().map(parameter).collect();
+        let streams = kernel.streaming.is_some() || kernel.args.iter().any(|arg| arg.streaming_interface.is_some());
+        Self { parameters, bytes, through_registers: design.has_csr && !streams }
+    }
+
+    /// Whether one set of arguments serves both.
+    pub fn takes_the_same_as(&self, other: &Self) -> bool {
+        let shape = |parameter: &Parameter| (parameter.kind, parameter.size);
+        self.parameters.iter().map(shape).eq(other.parameters.iter().map(shape))
+    }
+}
+
+fn kind_of(arg: &Arg) -> ParameterKind {
+    match arg.category {
+        _ if arg.space == AddressSpace::Local => ParameterKind::Local,
+        _ if arg.qualifiers == Qualifiers::PIPE => ParameterKind::Pipe,
+        ArgCategory::Value => ParameterKind::Value,
+        ArgCategory::MemoryObject => ParameterKind::Memory,
+        ArgCategory::Sampler => ParameterKind::Sampler,
+    }
+}

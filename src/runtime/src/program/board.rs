@@ -1,0 +1,306 @@
+//! Which program holds a board, and how another takes it over.
+//!
+//! The board changes hands only while no launch is in flight. Until then the loaded design's
+//! launches are still admitted, since one that is running may be waiting for them on a channel.
+
+use std::mem;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use fabricl_hal::{Board, Load, Programmed};
+use opencl_sys::*;
+use parking_lot::{Mutex, MutexGuard};
+
+use super::circuit::{Circuits, Harvest, Invocation};
+use super::compiler::Compiler;
+use super::pipes::Channels;
+use super::{Binary, Instance};
+use crate::{Job, OpenDevice, Progress, Result, Waker, bail, ensure, error, memory, scheduler};
+
+/// A board whose last change of design took less than this is programmed by whichever thread has
+/// the command, since waking a worker would cost more than it saves.
+const QUICK_SWITCH: Duration = Duration::from_millis(1);
+
+/// How often a caller that must have the board looks whether it has come free.
+const FREE_BOARD_TICK: Duration = Duration::from_micros(200);
+
+/// How long a command may wait for the board before the log says why.
+const LONG_WAIT: Duration = Duration::from_secs(2);
+
+/// The programs' side of one open board.
+pub struct DevicePrograms {
+    state: Mutex<State>,
+    /// Held while the copy kernel is in use.
+    pub(super) copy_kernel: Mutex<()>,
+    pub(super) compiler: Compiler,
+}
+
+struct State {
+    resident: Resident,
+    circuits: Circuits,
+    /// Whether some thread is changing the design. It does so without the lock.
+    switching: bool,
+    quick: bool,
+    /// The commands that wait for the board to change hands.
+    waiting: Vec<Waker>,
+    /// Whether the log has been told of their wait.
+    explained: bool,
+}
+
+/// The design on the board.
+struct Resident {
+    binary: Arc<Binary>,
+    /// The instance whose globals are on the board or, without globals, one that uses the design.
+    owner: Weak<Instance>,
+    /// Whether the design has been there, untouched, since the reset that opened the board.
+    pristine: bool,
+    channels: Channels,
+}
+
+impl Resident {
+    fn found(board: &Board, pristine: bool) -> Self {
+        Self { binary: Binary::found(board.design()), owner: Weak::new(), pristine, channels: Channels::default() }
+    }
+
+    /// Whether `instance` can use the board as it is. Programs with the same design share it,
+    /// unless they have globals to keep apart.
+    fn serves(&self, instance: &Instance) -> bool {
+        let shares = || !instance.may_program() || (self.binary.image().is_some() && self.binary.globals().is_empty());
+        std::ptr::eq(self.owner.as_ptr(), instance) || (shares() && self.binary.same_design(instance.binary()))
+    }
+}
+
+/// The answer to a command that needs its program on the board.
+pub(crate) enum Claim<'a> {
+    Held(Hold<'a>),
+    /// Not yet: the command returns this to the scheduler.
+    Wait(Progress),
+}
+
+/// Keeps a design on the board. Nothing else can use the board's kernels meanwhile, so it is brief.
+pub(crate) struct Hold<'a>(MutexGuard<'a, State>);
+
+impl Hold<'_> {
+    pub(crate) fn channels(&mut self) -> &mut Channels {
+        &mut self.0.resident.channels
+    }
+
+    /// What a launch of this kernel must wait for before it is [`submit`](Self::submit)ted.
+    pub fn admit(&mut self, job: &Job, kernel: usize) -> Option<Progress> {
+        self.0.circuits.admit(job, kernel)
+    }
+
+    /// Starts a launch, or queues it behind the kernel's others.
+    pub fn submit(&mut self, job: &Job, invocation: Invocation<'_>) -> Result<()> {
+        self.0.resident.pristine = false;
+        self.0.circuits.submit(job, invocation)
+    }
+}
+
+impl DevicePrograms {
+    pub(crate) fn new(board: &Board) -> Self {
+        let state = State {
+            resident: Resident::found(board, true),
+            circuits: Circuits::default(),
+            switching: false,
+            quick: false,
+            waiting: Vec::new(),
+            explained: false,
+        };
+        Self { state: Mutex::new(state), copy_kernel: Mutex::new(()), compiler: Compiler::new(&board.design()) }
+    }
+
+    pub(super) fn loaded_binary(&self) -> Arc<Binary> {
+        self.state.lock().resident.binary.clone()
+    }
+
+    /// Puts `instance` on the board, if it is not there and the board is free.
+    ///
+    /// Only a running command may call this, as it wakes others under the lock.
+    pub(crate) fn claim(&self, job: &Job, instance: &Arc<Instance>) -> Result<Claim<'_>> {
+        let mut state = self.state.lock();
+        if !state.switching && state.resident.serves(instance) {
+            if state.resident.owner.strong_count() == 0 && instance.may_program() {
+                state.resident.owner = Arc::downgrade(instance);
+            }
+            return Ok(Claim::Held(Hold(state)));
+        }
+        ensure!(
+            state.switching || instance.may_program(),
+            CL_INVALID_OPERATION,
+            "{} holds design {}, not the program's design {}, and {}",
+            job.device().device().name(),
+            state.resident.binary.design().rand_hash,
+            instance.binary().design().rand_hash,
+            match instance.binary().image() {
+                Some(_) => "the context's compiler mode forbids programming it",
+                None => "the program has no image to program it with",
+            }
+        );
+        if !state.is_free() {
+            state.waiting.push(job.waker());
+            return Ok(Claim::Wait(Progress::Blocked));
+        }
+        if !state.quick && !job.may_block() {
+            return Ok(Claim::Wait(Progress::Offload));
+        }
+        switch(&mut state, job.device(), instance, false)?;
+        Ok(Claim::Held(Hold(state)))
+    }
+
+    /// Holds the board if `instance` is on it, and never programs.
+    pub(super) fn hold(&self, instance: &Instance) -> Option<Hold<'_>> {
+        let state = self.state.lock();
+        (!state.switching && state.resident.serves(instance)).then(|| Hold(state))
+    }
+
+    /// Puts `instance` on the board if no live program holds it.
+    pub(super) fn load_if_free(&self, device: &OpenDevice, instance: &Arc<Instance>) -> Result<()> {
+        scheduler::batch(|| {
+            let mut state = self.state.lock();
+            if !instance.may_program() || !state.is_free() || state.resident.owner.strong_count() > 0 {
+                return Ok(());
+            }
+            if state.resident.serves(instance) {
+                state.resident.owner = Arc::downgrade(instance);
+                return Ok(());
+            }
+            switch(&mut state, device, instance, false)
+        })
+    }
+
+    /// Waits for the launches in flight, then programs the board even if it holds this design.
+    pub(super) fn load_now(&self, device: &OpenDevice, instance: &Arc<Instance>) -> Result<()> {
+        loop {
+            let loaded = scheduler::batch(|| {
+                let mut state = self.state.lock();
+                state.is_free().then(|| switch(&mut state, device, instance, true))
+            });
+            match loaded {
+                Some(result) => return result,
+                None => std::thread::sleep(FREE_BOARD_TICK),
+            }
+        }
+    }
+
+    /// Collects finished launches and printf output, and tells whether there were any. It does not
+    /// wait for another thread that is doing the same.
+    pub(crate) fn poll(&self, device: &OpenDevice) -> bool {
+        let Some(mut state) = self.state.try_lock() else { return false };
+        if state.circuits.is_idle() {
+            return false;
+        }
+        let mut harvest = Harvest::default();
+        state.collect(device.board(), &mut harvest);
+        drop(state);
+        harvest.deliver()
+    }
+
+    /// Notes in the log why commands wait, once a host thread has waited long for them.
+    pub(crate) fn stalled(&self, device: &OpenDevice, waited: Duration) {
+        let mut state = self.state.lock();
+        if waited < LONG_WAIT || state.waiting.is_empty() || state.switching || mem::replace(&mut state.explained, true) {
+            return;
+        }
+        let kernels = &state.resident.binary.design().kernels;
+        let running = super::listed(state.circuits.busy().map(|kernel| kernels[kernel].name.as_str()));
+        tracing::warn!("another program waits to be put on {} until these kernels end: {running}", device.device().name());
+    }
+
+    /// Resets the kernels, which fails every launch that the board has been given.
+    pub(crate) fn reset(&self, device: &OpenDevice) -> Result<()> {
+        let mut state = self.state.lock();
+        if state.switching {
+            // Programming resets the kernels anyway, and no launch is in flight.
+            return Ok(());
+        }
+        let mut harvest = Harvest::default();
+        state.circuits.cancel_queued(&error!(CL_OUT_OF_RESOURCES, "the kernels were reset before this launch began"), &mut harvest);
+        let result = device.board().reset_kernels();
+        state.collect(device.board(), &mut harvest);
+        drop(state);
+        harvest.deliver();
+        Ok(result?)
+    }
+}
+
+impl State {
+    fn is_free(&self) -> bool {
+        !self.switching && self.circuits.is_idle()
+    }
+
+    fn collect(&mut self, board: &Board, harvest: &mut Harvest) {
+        self.circuits.collect(board, self.resident.binary.design(), harvest);
+        if self.circuits.is_idle() && !self.waiting.is_empty() {
+            harvest.wake(self.waiting.drain(..));
+        }
+    }
+}
+
+/// Ends a change of design on every path, a panic included.
+struct Switching<'a, 'b>(&'a mut MutexGuard<'b, State>);
+
+impl Drop for Switching<'_, '_> {
+    fn drop(&mut self) {
+        self.0.switching = false;
+        self.0.explained = false;
+        self.0.waiting.drain(..).for_each(Waker::wake);
+    }
+}
+
+/// Hands a free board to `instance`. The lock is released meanwhile.
+fn switch(state: &mut MutexGuard<'_, State>, device: &OpenDevice, instance: &Arc<Instance>, always_program: bool) -> Result<()> {
+    let binary = instance.binary();
+    let _span = tracing::info_span!("reprogram", design = binary.design().rand_hash).entered();
+    let started = Instant::now();
+    state.switching = true;
+    let Switching(state) = &mut Switching(state);
+
+    if let Some(owner) = state.resident.owner.upgrade().filter(|owner| !owner.binary().globals().is_empty()) {
+        MutexGuard::unlocked(state, || owner.save_globals(device))?;
+    }
+    // A design found on the board is as good as new if a reset restores it. Only programming
+    // restores the variables of our own images, which the autodiscovery string need not list.
+    let adopt = !always_program
+        && state.resident.pristine
+        && state.resident.binary.same_design(binary)
+        && !binary.design().is_sticky()
+        && binary.metadata().is_none();
+    let old_channels = mem::take(&mut state.resident.channels);
+    state.resident.owner = Weak::new();
+    let loaded = MutexGuard::unlocked(state, || {
+        drop(old_channels);
+        load(device, instance, adopt)
+    });
+    state.quick = started.elapsed() < QUICK_SWITCH;
+    match loaded {
+        Ok(channels) => {
+            state.resident = Resident { binary: binary.clone(), owner: Arc::downgrade(instance), pristine: false, channels };
+            Ok(())
+        }
+        Err(error) => {
+            state.resident = Resident::found(device.board(), false);
+            Err(error)
+        }
+    }
+}
+
+/// Programs the board, and gives the design back its globals before any autorun kernel sees them.
+fn load(device: &OpenDevice, instance: &Instance, adopt: bool) -> Result<Channels> {
+    let board = device.board();
+    let hold_autorun = !instance.binary().globals().is_empty();
+    if !adopt {
+        let Some(image) = instance.binary().image() else {
+            bail!(CL_INVALID_OPERATION, "the program has no image to program {} with", device.device().name());
+        };
+        let program = |memory_saved| Ok(board.program(image, Load { memory_saved, hold_autorun })?);
+        if matches!(program(false)?, Programmed::WouldLoseMemory) {
+            let _done = memory::preserve(device, || program(true))?;
+        }
+    }
+    if hold_autorun {
+        instance.restore_globals(device)?;
+        board.release_autorun();
+    }
+    Ok(Channels::for_design(board, instance.binary().design()))
+}

@@ -1,0 +1,218 @@
+//! The launches of each kernel of the loaded design, from submission to their end.
+//!
+//! A kernel is one circuit, which runs its launches in order and has room for only a few. Those
+//! that are ready beyond that are queued here.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use fabricl_format::autodiscovery::Design;
+use fabricl_hal::{Board, Launch, PrintfBuffer, Range, Report};
+use smallvec::SmallVec;
+
+use super::{HostPipe, printf};
+use crate::memory::{Pins, Scratch};
+use crate::{Completion, Error, Job, Progress, Result, Waker};
+
+/// A launch whose operands are in place.
+pub(crate) struct Invocation<'a> {
+    /// The kernel's index in the design.
+    pub kernel: usize,
+    pub range: Range,
+    /// The arguments, as the registers take them.
+    pub args: &'a [u8],
+    pub pins: Pins,
+    pub printf: Option<Arc<Scratch>>,
+    pub pipes: &'a [Arc<HostPipe>],
+}
+
+/// What must live until a launch ends.
+struct Run {
+    completion: Completion,
+    pins: Pins,
+    printf: Option<Arc<Scratch>>,
+    pipes: Vec<Arc<HostPipe>>,
+    /// What has gone wrong on the host's side.
+    result: Result<()>,
+}
+
+impl Run {
+    fn fail_on(&mut self, result: Result<()>) {
+        if self.result.is_ok() {
+            self.result = result;
+        }
+    }
+}
+
+struct Queued {
+    run: Run,
+    range: Range,
+    args: Vec<u8>,
+}
+
+#[derive(Default)]
+struct Circuit {
+    /// The launches that the board has, oldest first.
+    started: VecDeque<Run>,
+    queued: VecDeque<Queued>,
+    /// A launch that may be submitted early, once the board has room. It is not queued, because it
+    /// must not run if the launch before it fails.
+    follower: Option<Waker>,
+}
+
+/// The circuits of the loaded design.
+#[derive(Default)]
+pub(super) struct Circuits {
+    by_kernel: Vec<Circuit>,
+    /// The kernels that have launches, so that polling costs nothing for the others.
+    busy: Vec<usize>,
+}
+
+/// What a look at the board has brought, to be acted on once the lock is released.
+#[derive(Default)]
+pub(super) struct Harvest {
+    ended: SmallVec<[Run; 2]>,
+    wakers: SmallVec<[Waker; 2]>,
+    printed: bool,
+}
+
+impl Harvest {
+    pub fn wake(&mut self, wakers: impl Iterator<Item = Waker>) {
+        self.wakers.extend(wakers);
+    }
+
+    /// Completes the launches, and tells whether there was any progress.
+    ///
+    /// Their successors come before the commands that wait for the board, so that a chain of
+    /// launches keeps its design and what it has left in the channels.
+    pub fn deliver(self) -> bool {
+        let progress = self.printed || !self.ended.is_empty();
+        for Run { completion, pins, printf, result, .. } in self.ended {
+            drop((pins, printf));
+            completion.finish(result);
+        }
+        self.wakers.into_iter().for_each(Waker::wake);
+        progress
+    }
+}
+
+impl Circuits {
+    pub fn is_idle(&self) -> bool {
+        self.busy.is_empty()
+    }
+
+    /// The indices of the kernels that have launches.
+    pub fn busy(&self) -> impl Iterator<Item = usize> {
+        self.busy.iter().copied()
+    }
+
+    /// What an early launch must wait for, if its circuit is full.
+    pub fn admit(&mut self, job: &Job, kernel: usize) -> Option<Progress> {
+        let circuit = self.by_kernel.get_mut(kernel)?;
+        if !job.is_early() || circuit.has_room(job.device().board(), kernel) {
+            return None;
+        }
+        if circuit.follower.is_some() {
+            return Some(Progress::Behind);
+        }
+        circuit.follower = Some(job.waker());
+        Some(Progress::Blocked)
+    }
+
+    pub fn submit(&mut self, job: &Job, invocation: Invocation<'_>) -> Result<()> {
+        let Invocation { kernel, range, args, pins, printf, pipes } = invocation;
+        let board = job.device().board();
+        if self.by_kernel.len() <= kernel {
+            self.by_kernel.resize_with(kernel + 1, Circuit::default);
+        }
+        let circuit = &mut self.by_kernel[kernel];
+        let has_room = circuit.has_room(board, kernel);
+        if has_room {
+            start(board, kernel, range, args, printf.as_deref())?;
+        }
+        let run = Run { completion: job.completion(), pins, printf, pipes: pipes.to_vec(), result: Ok(()) };
+        if !has_room {
+            circuit.queued.push_back(Queued { run, range, args: args.to_vec() });
+            return Ok(());
+        }
+        if circuit.started.is_empty() {
+            self.busy.push(kernel);
+            run.completion.running();
+        }
+        circuit.started.push_back(run);
+        Ok(())
+    }
+
+    /// Takes what the board has to report, and refills the circuits.
+    pub fn collect(&mut self, board: &Board, design: &Design, harvest: &mut Harvest) {
+        self.busy.retain(|&kernel| {
+            let circuit = &mut self.by_kernel[kernel];
+            if circuit.take_reports(board, design, kernel, harvest) {
+                circuit.refill(board, kernel, harvest);
+            }
+            !circuit.started.is_empty()
+        });
+    }
+
+    /// Fails the launches that the board has not been given.
+    pub fn cancel_queued(&mut self, reason: &Error, harvest: &mut Harvest) {
+        for Queued { mut run, .. } in self.by_kernel.iter_mut().flat_map(|circuit| circuit.queued.drain(..)) {
+            run.fail_on(Err(reason.clone()));
+            harvest.ended.push(run);
+        }
+    }
+}
+
+impl Circuit {
+    fn has_room(&self, board: &Board, kernel: usize) -> bool {
+        self.started.is_empty() || (self.queued.is_empty() && board.room(kernel) > 0)
+    }
+
+    /// Tells whether any launch has ended.
+    fn take_reports(&mut self, board: &Board, design: &Design, kernel: usize, harvest: &mut Harvest) -> bool {
+        let before = self.started.len();
+        while let Some(run) = self.started.front_mut() {
+            run.pipes.iter().for_each(|pipe| pipe.feed());
+            match board.poll(kernel) {
+                None => break,
+                Some(Report::Printf(records)) => {
+                    run.fail_on(printf::print(&design.kernels[kernel], &records));
+                    harvest.printed = true;
+                }
+                Some(Report::Finished(finished)) => {
+                    run.fail_on(finished.result.map_err(Error::from));
+                    run.fail_on(printf::print(&design.kernels[kernel], &finished.printf));
+                    if let Some((start, end)) = finished.times {
+                        run.completion.set_times(start, end);
+                    }
+                    harvest.ended.extend(self.started.pop_front());
+                }
+            }
+        }
+        self.started.len() < before
+    }
+
+    fn refill(&mut self, board: &Board, kernel: usize, harvest: &mut Harvest) {
+        while !self.queued.is_empty() && (self.started.is_empty() || board.room(kernel) > 0) {
+            let Some(Queued { mut run, range, args }) = self.queued.pop_front() else { break };
+            match start(board, kernel, range, &args, run.printf.as_deref()) {
+                Ok(()) => self.started.push_back(run),
+                failure => {
+                    run.fail_on(failure);
+                    harvest.ended.push(run);
+                }
+            }
+        }
+        if let Some(run) = self.started.front() {
+            run.completion.running();
+        }
+        if self.queued.is_empty() {
+            harvest.wakers.extend(self.follower.take());
+        }
+    }
+}
+
+fn start(board: &Board, kernel: usize, range: Range, args: &[u8], printf: Option<&Scratch>) -> Result<()> {
+    let printf = printf.map(|buffer| PrintfBuffer { address: buffer.address(), size: printf::buffer_bytes() });
+    Ok(board.launch(kernel, &Launch { range, args, printf })?)
+}

@@ -1,0 +1,72 @@
+//! A board's compiler: a child process behind a disk cache.
+
+use std::io;
+use std::path::Path;
+
+use fabricl_format::autodiscovery::Design;
+use fabricl_format::build::{MAX_MESSAGE_BYTES, Reply, Request};
+use fabricl_os::process::{self, Child, Command};
+use parking_lot::Mutex;
+
+use super::cache::{Cache, Key};
+
+pub(super) struct Compiler {
+    /// The board without a design, so that what is loaded has no bearing on a build.
+    bare_board: Design,
+    /// The process of an earlier build. It has its tools started, so it answers sooner than a new
+    /// one. Builds that overlap each get their own.
+    idle: Mutex<Option<Child>>,
+}
+
+impl Compiler {
+    pub fn new(design: &Design) -> Self {
+        Self { bare_board: Design::new("0", &design.board, design.memories.clone()), idle: Mutex::default() }
+    }
+
+    /// The autodiscovery string that tells the compiler what to build for.
+    pub fn rom(&self) -> Result<String, String> {
+        self.bare_board.write().map_err(|reason| format!("the board cannot be described to its compiler: {reason}"))
+    }
+
+    /// The answer to `request` of the compiler at `path`, or why it gave none.
+    pub fn run(&self, path: &Path, request: &Request) -> Result<Reply, String> {
+        let _span = tracing::info_span!("build").entered();
+        let request = request.encode();
+        let cache = Cache::from_environment().zip(Key::new(path, &request));
+        if let Some(reply) = cache.as_ref().and_then(|(cache, key)| cache.find(key)) {
+            tracing::debug!("the build is in the cache");
+            return Ok(reply);
+        }
+        let reply = self.ask(path, &request).map_err(|reason| format!("the compiler {} {reason}", path.display()))?;
+        if let Some((cache, key)) = cache
+            && let Err(reason) = cache.store(&key, &reply)
+        {
+            tracing::info!("the build is not cached: {reason}");
+        }
+        Ok(reply)
+    }
+
+    fn ask(&self, path: &Path, request: &[u8]) -> Result<Reply, String> {
+        // An idle process may have been killed since, which is no fault of this program.
+        let idle = self.idle.lock().take();
+        let child = match idle.filter(|child| process::send(child.socket(), request).is_ok()) {
+            Some(child) => child,
+            None => start(path, request).map_err(|reason| format!("could not be started: {reason}"))?,
+        };
+        let answer = match process::receive(child.socket(), MAX_MESSAGE_BYTES) {
+            Ok(Some(answer)) => answer,
+            Ok(None) => return Err(format!("ended without an answer ({})", child.wait())),
+            Err(reason) => return Err(format!("broke off its answer: {reason}")),
+        };
+        let reply = Reply::decode(&answer).map_err(|reason| format!("gave an answer that cannot be read: {reason}"))?;
+        let surplus = self.idle.lock().replace(child);
+        drop(surplus);
+        Ok(reply)
+    }
+}
+
+fn start(path: &Path, request: &[u8]) -> io::Result<Child> {
+    let child = Command::new(path).spawn()?;
+    process::send(child.socket(), request)?;
+    Ok(child)
+}

@@ -1,0 +1,57 @@
+//! One program object's executable on one device.
+
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::Binary;
+use super::globals::Values;
+use crate::memory::Scratch;
+use crate::{CompilerMode, Lane, OpenDevice, Result};
+
+/// A binary, with the state that belongs to the program object and not to the design.
+pub(crate) struct Instance {
+    binary: Arc<Binary>,
+    /// Whether the board may be programmed for it. If not, it uses the design and the globals
+    /// that it finds there.
+    may_program: bool,
+    pub(super) values: Mutex<Values>,
+    /// For each kernel, the printf buffer of its unfinished launches. These run one at a time, so
+    /// they can share it.
+    printf_buffers: Box<[Mutex<Weak<Scratch>>]>,
+}
+
+impl Instance {
+    pub(super) fn new(binary: Arc<Binary>, mode: CompilerMode) -> Arc<Self> {
+        Arc::new(Self {
+            may_program: matches!(mode, CompilerMode::Offline | CompilerMode::UseLibrary) && binary.image().is_some(),
+            values: Mutex::new(Values::new(binary.globals())),
+            printf_buffers: binary.design().kernels.iter().map(|_| Mutex::default()).collect(),
+            binary,
+        })
+    }
+
+    pub fn binary(&self) -> &Arc<Binary> {
+        &self.binary
+    }
+
+    pub(super) fn may_program(&self) -> bool {
+        self.may_program
+    }
+
+    /// What the launches of one kernel have in common, through whichever kernel object.
+    pub fn lane(&self, kernel: usize) -> Lane {
+        Lane(std::ptr::from_ref(&self.printf_buffers[kernel]).addr())
+    }
+
+    /// A printf buffer for a launch of this kernel.
+    pub fn printf_buffer(&self, device: &OpenDevice, kernel: usize) -> Result<Arc<Scratch>> {
+        let shared = &self.printf_buffers[kernel];
+        if let Some(buffer) = shared.lock().upgrade() {
+            return Ok(buffer);
+        }
+        let buffer = Arc::new(device.memory().scratch(super::printf::buffer_bytes().into())?);
+        *shared.lock() = Arc::downgrade(&buffer);
+        Ok(buffer)
+    }
+}

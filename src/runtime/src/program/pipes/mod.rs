@@ -1,0 +1,169 @@
+//! Host pipes: streams of packets between the application and running kernels.
+//!
+//! No call here waits. A command that cannot move its packet is simply run again later, so it
+//! holds no lock and no thread.
+
+mod legacy;
+
+use std::sync::Arc;
+
+use fabricl_ext::{CL_COMMAND_READ_HOST_PIPE_INTEL, CL_COMMAND_WRITE_HOST_PIPE_INTEL, CL_PIPE_EMPTY, CL_PIPE_FULL};
+use fabricl_format::autodiscovery::{Design, Pipe};
+use fabricl_hal::{Board, Direction, HostChannel};
+use opencl_sys::*;
+
+pub use legacy::HostPipe;
+
+use super::{Claim, Instance, Program, listed};
+use crate::{Command, Event, Job, Progress, Queue, Request, Result, bail, ensure, error};
+
+/// The host channels that are open for the loaded design.
+#[derive(Default)]
+pub(crate) struct Channels(Vec<(String, Arc<HostChannel>)>);
+
+impl Channels {
+    /// Opens the channels of the design's program-scope pipes, so that kernels can use them before
+    /// the host does. One that fails is tried again, and reported, when the host needs it.
+    pub(super) fn for_design(board: &Arc<Board>, design: &Design) -> Self {
+        let mut channels = Self::default();
+        for pipe in design.pipes.iter().filter(|pipe| pipe.logical_name.is_some() && !pipe.in_csr) {
+            if let Err(error) = channels.of_pipe(board, pipe) {
+                tracing::debug!("{error}");
+            }
+        }
+        channels
+    }
+
+    fn of_pipe(&mut self, board: &Arc<Board>, pipe: &Pipe) -> Result<&Arc<HostChannel>> {
+        let Some(name) = &pipe.physical_name else {
+            bail!(CL_INVALID_OPERATION, "the design names neither a host channel nor registers for the pipe");
+        };
+        let direction = if pipe.kernel_reads { Direction::ToDevice } else { Direction::ToHost };
+        self.open(board, name, pipe.width_bytes as usize * pipe.depth.max(1) as usize, direction)
+    }
+
+    fn open(&mut self, board: &Arc<Board>, name: &str, bytes: usize, direction: Direction) -> Result<&Arc<HostChannel>> {
+        let at = self.0.iter().position(|(open, _)| open == name).unwrap_or(self.0.len());
+        if at == self.0.len() {
+            self.0.push((name.to_owned(), Arc::new(board.channel(name, bytes, direction)?)));
+        }
+        Ok(&self.0[at].1)
+    }
+}
+
+/// One packet's way through a program-scope pipe.
+struct Exchange<F> {
+    instance: Arc<Instance>,
+    /// The pipe's index in the design.
+    pipe: usize,
+    blocking: bool,
+    tried: bool,
+    /// Tries to move the packet through the channel or, without one, the registers.
+    attempt: F,
+}
+
+impl<F> Command for Exchange<F>
+where
+    F: FnMut(&Board, &Pipe, Option<&HostChannel>) -> Result<bool> + Send + 'static,
+{
+    fn run(&mut self, job: &Job) -> Result<Progress> {
+        let (board, programs) = (job.device().board(), job.device().programs());
+        let pipe = &self.instance.binary().design().pipes[self.pipe];
+        // Only the first try takes the board, or two programs' waiting calls would fight over it.
+        let claim = match self.tried {
+            false => programs.claim(job, &self.instance)?,
+            true => programs.hold(&self.instance).map_or(Claim::Wait(Progress::Polling), Claim::Held),
+        };
+        let mut hold = match claim {
+            Claim::Held(hold) => hold,
+            Claim::Wait(progress) => return Ok(progress),
+        };
+        self.tried = true;
+        let channel = if pipe.in_csr { None } else { Some(&**hold.channels().of_pipe(board, pipe)?) };
+        match (self.attempt)(board, pipe, channel)? {
+            true => Ok(Progress::Done),
+            false if self.blocking => Ok(Progress::Polling),
+            false if pipe.kernel_reads => bail!(CL_PIPE_FULL, "host pipe '{}' is full", name_of(pipe)),
+            false => bail!(CL_PIPE_EMPTY, "host pipe '{}' is empty", name_of(pipe)),
+        }
+    }
+
+    fn label(&self) -> Option<String> {
+        self.instance.binary().design().pipes[self.pipe].logical_name.clone()
+    }
+
+    fn fails_alone(&self) -> bool {
+        !self.blocking
+    }
+}
+
+impl Program {
+    /// `clEnqueueReadHostPipeINTEL`. Unless the request blocks, the command makes one attempt.
+    pub fn read_pipe(
+        &self,
+        queue: &Arc<Queue>,
+        request: &Request,
+        name: &str,
+        mut packet: impl AsMut<[u8]> + Send + 'static,
+        size: usize,
+    ) -> Result<Arc<Event>> {
+        let attempt = move |board: &Board, pipe: &Pipe, channel: Option<&HostChannel>| match channel {
+            Some(channel) => whole(channel.try_read(packet.as_mut())?, size),
+            None => Ok(board.try_read_pipe(pipe, packet.as_mut())?),
+        };
+        let (instance, pipe) = self.find_pipe(queue, name, Direction::ToHost, size)?;
+        let exchange = Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
+        queue.enqueue(CL_COMMAND_READ_HOST_PIPE_INTEL, request, exchange)
+    }
+
+    /// `clEnqueueWriteHostPipeINTEL`. Unless the request blocks, the command makes one attempt.
+    pub fn write_pipe(
+        &self,
+        queue: &Arc<Queue>,
+        request: &Request,
+        name: &str,
+        packet: impl AsRef<[u8]> + Send + 'static,
+        size: usize,
+    ) -> Result<Arc<Event>> {
+        let attempt = move |board: &Board, pipe: &Pipe, channel: Option<&HostChannel>| match channel {
+            Some(channel) => whole(channel.try_write(packet.as_ref())?, size),
+            None => Ok(board.try_write_pipe(pipe, packet.as_ref())?),
+        };
+        let (instance, pipe) = self.find_pipe(queue, name, Direction::ToDevice, size)?;
+        let exchange = Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
+        queue.enqueue(CL_COMMAND_WRITE_HOST_PIPE_INTEL, request, exchange)
+    }
+
+    fn find_pipe(&self, queue: &Queue, name: &str, direction: Direction, size: usize) -> Result<(Arc<Instance>, usize)> {
+        let instance = self.instance_for(queue)?;
+        let design = instance.binary().design();
+        let index = design.pipes.iter().position(|pipe| pipe.logical_name.as_deref() == Some(name)).ok_or_else(|| {
+            let known = listed(design.pipes.iter().filter_map(|pipe| pipe.logical_name.as_deref()));
+            error!(CL_INVALID_VALUE, "the program has no host pipe '{name}'; it has {known}")
+        })?;
+        let pipe = &design.pipes[index];
+        let (allowed, verb) = match direction {
+            Direction::ToDevice => (pipe.kernel_reads && !pipe.kernel_writes, "written"),
+            Direction::ToHost => (pipe.kernel_writes && !pipe.kernel_reads, "read"),
+        };
+        ensure!(allowed, CL_INVALID_OPERATION, "host pipe '{name}' cannot be {verb} by the host");
+        let width = pipe.width_bytes as usize;
+        ensure!(size == width, CL_INVALID_VALUE, "a packet of host pipe '{name}' takes {width} bytes, not {size}");
+        ensure!(
+            design.sidebands.iter().all(|group| group.logical_name != name),
+            CL_INVALID_OPERATION,
+            "host pipe '{name}' has sideband signals, which only Intel's RTL simulator carries"
+        );
+        Ok((instance, index))
+    }
+}
+
+fn name_of(pipe: &Pipe) -> &str {
+    pipe.logical_name.as_deref().unwrap_or_default()
+}
+
+/// Whether a packet of `size` bytes was moved.
+fn whole(moved: usize, size: usize) -> Result<bool> {
+    ensure!(moved == 0 || moved == size, CL_OUT_OF_RESOURCES, "the board's host channel moved {moved} bytes of a packet of {size}");
+    Ok(moved == size)
+}
