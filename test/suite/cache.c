@@ -1,0 +1,99 @@
+/* The disk cache of builds. Whatever is wrong with it, builds must give right results. */
+#include "images.h"
+
+#include <glob.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char SOURCE[] = "#include \"value.h\"\nkernel void value(global int *out) { *out = VALUE; }";
+
+static struct rig rig_with_cache(const char *folder) {
+    setenv("FABRICL_CACHE_DIR", folder, 1);
+    mkdir("first", 0700);
+    mkdir("second dir", 0700);
+    write_text("second dir/value.h", "#define VALUE 1\n");
+    return rig_open();
+}
+
+static int build_and_run(const struct rig *rig) {
+    return run_for_int(rig, rig_build(rig, SOURCE, "-I first -I \"second dir\""), "value");
+}
+
+static glob_t entries(void) {
+    glob_t found = {0};
+    glob("cache/*/*.build", 0, NULL, &found);
+    return found;
+}
+
+static ino_t identity(const char *path) {
+    struct stat facts;
+    CHECK_EQ(stat(path, &facts), 0);
+    return facts.st_ino;
+}
+
+TEST_ONCE(cache_serves_a_build_until_an_include_changes) {
+    struct rig rig = rig_with_cache("cache");
+    CHECK_EQ(build_and_run(&rig), 1);
+    CHECK_EQ(entries().gl_pathc, 1);
+    const char *entry = entries().gl_pathv[0];
+    ino_t stored = identity(entry);
+    CHECK_EQ(build_and_run(&rig), 1);
+    CHECK_EQ(identity(entry), stored);
+
+    write_text("second dir/value.h", "#define VALUE 2\n");
+    CHECK_EQ(build_and_run(&rig), 2);
+    write_text("first/value.h", "#define VALUE 3\n");
+    CHECK_EQ(build_and_run(&rig), 3);
+}
+
+TEST_ONCE(cache_keeps_the_log) {
+    struct rig rig = rig_with_cache("cache");
+    for (int round = 0; round < 2; round++)
+        CHECK_CONTAINS(build_log(rig_build(&rig, "#warning remember me\nkernel void k(void) {}", NULL), rig.device), "remember me");
+}
+
+TEST_ONCE(cache_damage_costs_only_a_build) {
+    struct rig rig = rig_with_cache("cache");
+    CHECK_EQ(build_and_run(&rig), 1);
+    const char *entry = entries().gl_pathv[0];
+    size_t size, mended;
+    char *content = read_file(entry, &size);
+    content[size / 2] ^= 1;
+    write_bytes(entry, content, size);
+    CHECK_EQ(build_and_run(&rig), 1);
+    write_bytes(entry, content, 10);
+    CHECK_EQ(build_and_run(&rig), 1);
+    read_file(entry, &mended);
+    CHECK(mended > 10);
+    CHECK_EQ(unlink(entry) | mkdir(entry, 0700), 0);
+    CHECK_EQ(build_and_run(&rig), 1);
+}
+
+TEST_ONCE(cache_that_cannot_be_written_is_passed_over) {
+    write_text("a file", "");
+    struct rig rig = rig_with_cache("a file/cache");
+    CHECK_EQ(build_and_run(&rig), 1);
+    CHECK(strcmp(last_message(), "") == 0);
+}
+
+TEST_ONCE(cache_can_be_turned_off) {
+    setenv("FABRICL_CACHE_MIB", "0", 1);
+    struct rig rig = rig_with_cache("cache");
+    CHECK_EQ(build_and_run(&rig), 1);
+    CHECK_EQ(access("cache", F_OK), -1);
+}
+
+TEST_ONCE(cache_is_shared_by_processes_that_build_at_once) {
+    setenv("FABRICL_CACHE_DIR", "cache", 1);
+    write_text("value.h", "#define VALUE 5\n");
+    for (int child = 0; child < 4; child++) {
+        if (fork() != 0) continue;
+        struct rig rig = rig_open();
+        for (int round = 0; round < 3; round++) CHECK_EQ(run_for_int(&rig, rig_build(&rig, SOURCE, "-I."), "value"), 5);
+        _exit(0);
+    }
+    for (int child = 0, status; child < 4; child++) CHECK(wait(&status) > 0 && status == 0);
+    CHECK_EQ(entries().gl_pathc, 1);
+}
