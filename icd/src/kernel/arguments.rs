@@ -18,48 +18,82 @@ entry_points! {
     }
 }
 
-unsafe extern "C" fn set_kernel_arg(kernel: cl_kernel, index: cl_uint, size: usize, value: *const c_void) -> cl_int {
+unsafe extern "C" fn set_kernel_arg(
+    kernel: cl_kernel,
+    index: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
     guard("clSetKernelArg", |call| {
         // SAFETY: the application passes null or a live handle.
         let (kernel, index) = (unsafe { call.object::<Kernel>(kernel) }?, index as usize);
         let read_handle = || {
             let expected = size_of::<cl_mem>();
-            ensure!(size == expected, CL_INVALID_ARG_SIZE, "{} takes a handle of {expected} bytes, not {size}", kernel.describe(index));
+            ensure!(
+                size == expected,
+                CL_INVALID_ARG_SIZE,
+                "{} takes a handle of {expected} bytes, not {size}",
+                kernel.describe(index)
+            );
             // SAFETY: the application passes null or `size` bytes.
             Ok((!value.is_null()).then(|| unsafe { value.cast::<cl_mem>().read_unaligned() }))
         };
         match kernel.parameter_kind(index)? {
             ParameterKind::Value => {
-                // SAFETY: the application passes null or `size` bytes.
-                kernel.set_value(index, size, || (!value.is_null()).then(|| unsafe { raw::slice(value.cast(), size) }))
+                kernel.set_value(index, size, || {
+                    // SAFETY: the application passes null or `size` bytes.
+                    (!value.is_null()).then(|| unsafe { raw::slice(value.cast(), size) })
+                })
             }
             ParameterKind::Memory => match read_handle()?.filter(|handle| !handle.is_null()) {
-                // SAFETY: the application passes a live handle.
-                Some(handle) => kernel.set_buffer(index, Some(&*unsafe { call.object::<Buffer>(handle) }?)),
+                Some(handle) => {
+                    // SAFETY: the application passes a live handle.
+                    kernel.set_buffer(index, Some(&*unsafe { call.object::<Buffer>(handle) }?))
+                }
                 None => kernel.set_buffer(index, None),
             },
             ParameterKind::Pipe => {
-                let handle = read_handle()?.ok_or_else(|| error!(CL_INVALID_ARG_VALUE, "{} needs a pipe, not null", kernel.describe(index)))?;
+                let handle = read_handle()?.ok_or_else(|| {
+                    error!(
+                        CL_INVALID_ARG_VALUE,
+                        "{} needs a pipe, not null",
+                        kernel.describe(index)
+                    )
+                })?;
                 // SAFETY: the application passes null or a live handle.
                 let pipe = unsafe { call.object::<Buffer>(handle) }?;
                 kernel.set_pipe(index, &pipe)
             }
             ParameterKind::Local => {
-                ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "{} is in local memory, so its value must be null", kernel.describe(index));
+                ensure!(
+                    value.is_null(),
+                    CL_INVALID_ARG_VALUE,
+                    "{} is in local memory, so its value must be null",
+                    kernel.describe(index)
+                );
                 kernel.set_local(index, size)
             }
-            ParameterKind::Sampler => bail!(CL_INVALID_SAMPLER, "{} is a sampler, and no device has any", kernel.describe(index)),
+            ParameterKind::Sampler => bail!(
+                CL_INVALID_SAMPLER,
+                "{} is a sampler, and no device has any",
+                kernel.describe(index)
+            ),
         }
     })
 }
 
 fn check_svm(kernel: &Kernel) -> Result<()> {
-    let supported = kernel.context().devices().iter().any(|device| device.board().info().svm.coarse);
+    let supported =
+        kernel.context().devices().iter().any(|device| device.board().info().svm.coarse);
     ensure!(supported, CL_INVALID_OPERATION, "no device of the kernel's context supports SVM");
     Ok(())
 }
 
-unsafe extern "C" fn set_kernel_arg_svm_pointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void) -> cl_int {
+unsafe extern "C" fn set_kernel_arg_svm_pointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    pointer: *const c_void,
+) -> cl_int {
     guard("clSetKernelArgSVMPointer", |call| {
         // SAFETY: the application passes null or a live handle.
         let kernel = unsafe { call.object::<Kernel>(kernel) }?;
@@ -68,28 +102,52 @@ unsafe extern "C" fn set_kernel_arg_svm_pointer(kernel: cl_kernel, index: cl_uin
     })
 }
 
-unsafe extern "C" fn set_kernel_arg_mem_pointer(kernel: cl_kernel, index: cl_uint, pointer: *const c_void) -> cl_int {
-    // SAFETY: the application passes null or a live handle.
-    guard("clSetKernelArgMemPointerINTEL", |call| unsafe { call.object::<Kernel>(kernel) }?.set_pointer(index as usize, pointer.addr() as u64))
+unsafe extern "C" fn set_kernel_arg_mem_pointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    pointer: *const c_void,
+) -> cl_int {
+    guard("clSetKernelArgMemPointerINTEL", |call| {
+        // SAFETY: the application passes null or a live handle.
+        unsafe { call.object::<Kernel>(kernel) }?.set_pointer(index as usize, pointer.addr() as u64)
+    })
 }
 
-unsafe extern "C" fn set_kernel_arg_device_pointer(kernel: cl_kernel, index: cl_uint, address: cl_mem_device_address_ext) -> cl_int {
-    // SAFETY: the application passes null or a live handle.
-    guard("clSetKernelArgDevicePointerEXT", |call| unsafe { call.object::<Kernel>(kernel) }?.set_pointer(index as usize, address))
+unsafe extern "C" fn set_kernel_arg_device_pointer(
+    kernel: cl_kernel,
+    index: cl_uint,
+    address: cl_mem_device_address_ext,
+) -> cl_int {
+    guard("clSetKernelArgDevicePointerEXT", |call| {
+        // SAFETY: the application passes null or a live handle.
+        unsafe { call.object::<Kernel>(kernel) }?.set_pointer(index as usize, address)
+    })
 }
 
-unsafe extern "C" fn set_kernel_exec_info(kernel: cl_kernel, name: cl_kernel_exec_info, size: usize, value: *const c_void) -> cl_int {
+unsafe extern "C" fn set_kernel_exec_info(
+    kernel: cl_kernel,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
     guard("clSetKernelExecInfo", |call| {
         // SAFETY: the application passes null or a live handle, and null or `size` bytes.
-        let (kernel, bytes) = unsafe { (call.object::<Kernel>(kernel)?, raw::slice(value.cast::<u8>(), size)) };
+        let (kernel, bytes) =
+            unsafe { (call.object::<Kernel>(kernel)?, raw::slice(value.cast::<u8>(), size)) };
         ensure!(bytes.len() == size, CL_INVALID_VALUE, "the value is null, and its size is {size}");
         let flag = || match <[u8; size_of::<cl_bool>()]>::try_from(bytes) {
             Ok(flag) => Ok(cl_bool::from_ne_bytes(flag) != CL_FALSE),
-            Err(_) => Err(error!(CL_INVALID_VALUE, "parameter {name:#x} takes a cl_bool, not {size} bytes")),
+            Err(_) => Err(error!(
+                CL_INVALID_VALUE,
+                "parameter {name:#x} takes a cl_bool, not {size} bytes"
+            )),
         };
         let addresses = || match bytes.as_chunks() {
             (addresses, []) => Ok(addresses.iter().copied().map(u64::from_ne_bytes).collect()),
-            _ => Err(error!(CL_INVALID_VALUE, "parameter {name:#x} takes a list of pointers, not {size} bytes")),
+            _ => Err(error!(
+                CL_INVALID_VALUE,
+                "parameter {name:#x} takes a list of pointers, not {size} bytes"
+            )),
         };
         match name {
             CL_KERNEL_EXEC_INFO_SVM_PTRS => {
@@ -98,13 +156,27 @@ unsafe extern "C" fn set_kernel_exec_info(kernel: cl_kernel, name: cl_kernel_exe
             }
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => {
                 check_svm(&kernel)?;
-                ensure!(!flag()?, CL_INVALID_OPERATION, "no device supports fine-grained system SVM");
+                ensure!(
+                    !flag()?,
+                    CL_INVALID_OPERATION,
+                    "no device supports fine-grained system SVM"
+                );
             }
-            CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => kernel.set_pointer_list(PointerList::Usm, addresses()?),
-            CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => kernel.set_pointer_list(PointerList::Device, addresses()?),
-            CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL => kernel.set_indirect(Indirect::Host, flag()?),
-            CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL => kernel.set_indirect(Indirect::Device, flag()?),
-            CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => kernel.set_indirect(Indirect::Shared, flag()?),
+            CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL => {
+                kernel.set_pointer_list(PointerList::Usm, addresses()?)
+            }
+            CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+                kernel.set_pointer_list(PointerList::Device, addresses()?)
+            }
+            CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL => {
+                kernel.set_indirect(Indirect::Host, flag()?)
+            }
+            CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL => {
+                kernel.set_indirect(Indirect::Device, flag()?)
+            }
+            CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => {
+                kernel.set_indirect(Indirect::Shared, flag()?)
+            }
             _ => bail!(CL_INVALID_VALUE, "{name:#x} is not a parameter of a kernel's execution"),
         }
         Ok(())

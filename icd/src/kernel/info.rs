@@ -1,5 +1,6 @@
 //! The queries of a kernel.
 
+use fabricl_runtime::Object;
 use fabricl_runtime::kernel::Kernel;
 
 use crate::prelude::*;
@@ -12,13 +13,22 @@ entry_points! {
     }
 }
 
-unsafe extern "C" fn get_kernel_info(kernel: cl_kernel, name: cl_kernel_info, size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int {
+unsafe extern "C" fn get_kernel_info(
+    kernel: cl_kernel,
+    name: cl_kernel_info,
+    size: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
     guard("clGetKernelInfo", |call| {
         // SAFETY: the application passes null or a live handle, and pointers as the specification requires.
-        let (kernel, out) = unsafe { (call.object::<Kernel>(kernel)?, Info::new(size, value, size_ret)) };
+        let (kernel, out) =
+            unsafe { (call.object::<Kernel>(kernel)?, Info::new(size, value, size_ret)) };
         match name {
             CL_KERNEL_FUNCTION_NAME => out.text(kernel.name()),
-            CL_KERNEL_NUM_ARGS => out.value(cl_uint::try_from(kernel.argument_count()).unwrap_or(cl_uint::MAX)),
+            CL_KERNEL_NUM_ARGS => {
+                out.value(cl_uint::try_from(kernel.argument_count()).unwrap_or(cl_uint::MAX))
+            }
             CL_KERNEL_REFERENCE_COUNT => out.value(kernel.header().references()),
             CL_KERNEL_CONTEXT => out.value(handle::of(kernel.context())),
             CL_KERNEL_PROGRAM => out.value(handle::of(kernel.program())),
@@ -38,7 +48,8 @@ unsafe extern "C" fn get_kernel_arg_info(
 ) -> cl_int {
     guard("clGetKernelArgInfo", |call| {
         // SAFETY: the application passes null or a live handle, and pointers as the specification requires.
-        let (kernel, out) = unsafe { (call.object::<Kernel>(kernel)?, Info::new(size, value, size_ret)) };
+        let (kernel, out) =
+            unsafe { (call.object::<Kernel>(kernel)?, Info::new(size, value, size_ret)) };
         let argument = kernel.argument_info(index as usize)?;
         match name {
             CL_KERNEL_ARG_ADDRESS_QUALIFIER => out.value(argument.address),
@@ -66,7 +77,11 @@ unsafe extern "C" fn get_kernel_work_group_info(
         // SAFETY: the application passes null or live handles, and pointers as the specification requires.
         let (kernel, device, out) = unsafe {
             let kernel = call.object::<Kernel>(kernel)?;
-            (kernel, (!device.is_null()).then(|| call.object::<Device>(device)).transpose()?, Info::new(size, value, size_ret))
+            (
+                kernel,
+                (!device.is_null()).then(|| call.object::<Device>(device)).transpose()?,
+                Info::new(size, value, size_ret),
+            )
         };
         let info = kernel.work_group_info(device.as_ref().map(|device| &***device))?;
         match name {
@@ -77,7 +92,10 @@ unsafe extern "C" fn get_kernel_work_group_info(
             CL_KERNEL_PRIVATE_MEM_SIZE => out.value(info.private_bytes),
             CL_KERNEL_GLOBAL_WORK_SIZE => match info.max_global_size {
                 Some(sizes) => out.slice(&sizes),
-                None => bail!(CL_INVALID_VALUE, "only a built-in kernel has a CL_KERNEL_GLOBAL_WORK_SIZE"),
+                None => bail!(
+                    CL_INVALID_VALUE,
+                    "only a built-in kernel has a CL_KERNEL_GLOBAL_WORK_SIZE"
+                ),
             },
             _ => Err(unknown_query(name)),
         }

@@ -19,7 +19,9 @@ entry_points! {
 unsafe fn read_sizes(sizes: *const usize, dimensions: cl_uint, unused: u64) -> Option<[u64; 3]> {
     // SAFETY: as the caller promises.
     let given = unsafe { raw::slice(sizes, dimensions as usize) };
-    (!given.is_empty()).then(|| [0, 1, 2].map(|dimension| given.get(dimension).map_or(unused, |&size| size as u64)))
+    (!given.is_empty()).then(|| {
+        [0, 1, 2].map(|dimension| given.get(dimension).map_or(unused, |&size| size as u64))
+    })
 }
 
 unsafe extern "C" fn enqueue_nd_range_kernel(
@@ -35,8 +37,18 @@ unsafe extern "C" fn enqueue_nd_range_kernel(
 ) -> cl_int {
     guard("clEnqueueNDRangeKernel", |call| {
         // SAFETY: the application passes null or live handles, and lists as the specification requires.
-        let (queue, kernel, events) = unsafe { (call.object::<Queue>(queue)?, call.object::<Kernel>(kernel)?, call.events(num_events, wait_list, event)?) };
-        ensure!((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "a range has 1 to 3 dimensions, not {dimensions}");
+        let (queue, kernel, events) = unsafe {
+            (
+                call.object::<Queue>(queue)?,
+                call.object::<Kernel>(kernel)?,
+                call.events(num_events, wait_list, event)?,
+            )
+        };
+        ensure!(
+            (1..=3).contains(&dimensions),
+            CL_INVALID_WORK_DIMENSION,
+            "a range has 1 to 3 dimensions, not {dimensions}"
+        );
         // SAFETY: each list is null or has an item for each dimension.
         let range = unsafe {
             NdRange {
@@ -60,7 +72,13 @@ unsafe extern "C" fn enqueue_task(
 ) -> cl_int {
     guard("clEnqueueTask", |call| {
         // SAFETY: the application passes null or live handles, and lists as the specification requires.
-        let (queue, kernel, events) = unsafe { (call.object::<Queue>(queue)?, call.object::<Kernel>(kernel)?, call.events(num_events, wait_list, event)?) };
+        let (queue, kernel, events) = unsafe {
+            (
+                call.object::<Queue>(queue)?,
+                call.object::<Kernel>(kernel)?,
+                call.events(num_events, wait_list, event)?,
+            )
+        };
         let enqueued = kernel.enqueue(&queue, CL_COMMAND_TASK, &events, &NdRange::TASK)?;
         events.finish(enqueued)
     })

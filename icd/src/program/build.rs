@@ -28,11 +28,16 @@ unsafe fn read_options<'a>(options: *const c_char, code: cl_int) -> Result<&'a s
         return Ok("");
     }
     // SAFETY: as the caller promises.
-    unsafe { raw::text(options, "the option string") }.map_err(|error| Error::new(code, error.message()))
+    unsafe { raw::text(options, "the option string") }
+        .map_err(|error| Error::new(code, error.message()))
 }
 
 fn check_callback(notify: Notify, user_data: *mut c_void) -> Result<()> {
-    ensure!(notify.is_some() || user_data.is_null(), CL_INVALID_VALUE, "user data is given without a callback");
+    ensure!(
+        notify.is_some() || user_data.is_null(),
+        CL_INVALID_VALUE,
+        "user data is given without a callback"
+    );
     Ok(())
 }
 
@@ -41,9 +46,16 @@ fn check_callback(notify: Notify, user_data: *mut c_void) -> Result<()> {
 /// # Safety
 ///
 /// `notify` is the application's callback for `user_data`.
-unsafe fn conclude(program: cl_program, notify: Notify, user_data: *mut c_void, result: &Result<()>) {
+unsafe fn conclude(
+    program: cl_program,
+    notify: Notify,
+    user_data: *mut c_void,
+    result: &Result<()>,
+) {
     let failures = [CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_LINK_PROGRAM_FAILURE];
-    if let Some(notify) = notify.filter(|_| result.as_ref().err().is_none_or(|error| failures.contains(&error.code()))) {
+    if let Some(notify) = notify
+        .filter(|_| result.as_ref().err().is_none_or(|error| failures.contains(&error.code())))
+    {
         // SAFETY: as the caller promises.
         unsafe { notify(program, user_data) };
     }
@@ -60,7 +72,11 @@ unsafe extern "C" fn build_program(
     guard("clBuildProgram", |call| {
         // SAFETY: the application passes null or live handles, and null or a string.
         let (program, devices, options) = unsafe {
-            (call.object::<Program>(handle)?, call.objects::<Device>(num_devices, devices)?, read_options(options, CL_INVALID_BUILD_OPTIONS)?)
+            (
+                call.object::<Program>(handle)?,
+                call.objects::<Device>(num_devices, devices)?,
+                read_options(options, CL_INVALID_BUILD_OPTIONS)?,
+            )
         };
         check_callback(notify, user_data)?;
         // The callback may release the application's last reference.
@@ -86,14 +102,27 @@ unsafe extern "C" fn compile_program(
     guard("clCompileProgram", |call| {
         // SAFETY: the application passes null or live handles, and null or a string.
         let (program, devices, options) = unsafe {
-            (call.object::<Program>(handle)?, call.objects::<Device>(num_devices, devices)?, read_options(options, CL_INVALID_COMPILER_OPTIONS)?)
+            (
+                call.object::<Program>(handle)?,
+                call.objects::<Device>(num_devices, devices)?,
+                read_options(options, CL_INVALID_COMPILER_OPTIONS)?,
+            )
         };
-        ensure!(header_names.is_null() == (num_headers == 0), CL_INVALID_VALUE, "the list of header names does not match their count, {num_headers}");
+        ensure!(
+            header_names.is_null() == (num_headers == 0),
+            CL_INVALID_VALUE,
+            "the list of header names does not match their count, {num_headers}"
+        );
         check_callback(notify, user_data)?;
         // SAFETY: each list is null or has `num_headers` items, which are null or valid.
         let headers = unsafe {
-            let names = raw::slice(header_names, num_headers as usize).iter().map(|&name| raw::text(name, "a header's name"));
-            names.zip(call.objects::<Program>(num_headers, headers)?).map(|(name, header)| Ok((name?, header))).collect::<Result<Vec<_>>>()?
+            let names = raw::slice(header_names, num_headers as usize)
+                .iter()
+                .map(|&name| raw::text(name, "a header's name"));
+            names
+                .zip(call.objects::<Program>(num_headers, headers)?)
+                .map(|(name, header)| Ok((name?, header)))
+                .collect::<Result<Vec<_>>>()?
         };
         // The callback may release the application's last reference.
         let program = Arc::clone(&program);
@@ -120,8 +149,14 @@ unsafe extern "C" fn link_program(
     let code = guard("clLinkProgram", |call| {
         // SAFETY: the application passes null or live handles, and null or a string.
         let (context, devices, inputs, options) = unsafe {
-            let (context, devices) = (call.object::<Context>(context)?, call.objects::<Device>(num_devices, devices)?);
-            (context, devices, call.objects::<Program>(num_inputs, inputs)?, read_options(options, CL_INVALID_LINKER_OPTIONS)?)
+            let (context, devices) =
+                (call.object::<Context>(context)?, call.objects::<Device>(num_devices, devices)?);
+            (
+                context,
+                devices,
+                call.objects::<Program>(num_inputs, inputs)?,
+                read_options(options, CL_INVALID_LINKER_OPTIONS)?,
+            )
         };
         ensure!(!inputs.is_empty(), CL_INVALID_VALUE, "the list of input programs is empty");
         check_callback(notify, user_data)?;
@@ -136,10 +171,16 @@ unsafe extern "C" fn link_program(
     linked
 }
 
-unsafe extern "C" fn set_program_specialization_constant(program: cl_program, id: cl_uint, size: usize, value: *const c_void) -> cl_int {
+unsafe extern "C" fn set_program_specialization_constant(
+    program: cl_program,
+    id: cl_uint,
+    size: usize,
+    value: *const c_void,
+) -> cl_int {
     guard("clSetProgramSpecializationConstant", |call| {
         // SAFETY: the application passes null or a live handle, and null or `size` bytes.
-        let (program, value) = unsafe { (call.object::<Program>(program)?, raw::slice(value.cast::<u8>(), size)) };
+        let (program, value) =
+            unsafe { (call.object::<Program>(program)?, raw::slice(value.cast::<u8>(), size)) };
         program.specialise(id, value)
     })
 }

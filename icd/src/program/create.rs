@@ -28,9 +28,18 @@ unsafe extern "C" fn create_program_with_source(
 ) -> cl_program {
     let create = |call: &Call| {
         // SAFETY: the application passes null or a live handle, and null or `count` strings and lengths.
-        let (context, strings, lengths) =
-            unsafe { (call.object::<Context>(context)?, raw::slice(strings, count as usize), raw::slice(lengths, count as usize)) };
-        ensure!(!strings.is_empty(), CL_INVALID_VALUE, "the list of source strings is null or empty");
+        let (context, strings, lengths) = unsafe {
+            (
+                call.object::<Context>(context)?,
+                raw::slice(strings, count as usize),
+                raw::slice(lengths, count as usize),
+            )
+        };
+        ensure!(
+            !strings.is_empty(),
+            CL_INVALID_VALUE,
+            "the list of source strings is null or empty"
+        );
         let mut text = Vec::new();
         for (index, &string) in strings.iter().enumerate() {
             ensure!(!string.is_null(), CL_INVALID_VALUE, "source string {index} is null");
@@ -50,10 +59,16 @@ unsafe extern "C" fn create_program_with_source(
     unsafe { guard_create("clCreateProgramWithSource", errcode_ret, create) }
 }
 
-unsafe extern "C" fn create_program_with_il(context: cl_context, il: *const c_void, length: usize, errcode_ret: *mut cl_int) -> cl_program {
+unsafe extern "C" fn create_program_with_il(
+    context: cl_context,
+    il: *const c_void,
+    length: usize,
+    errcode_ret: *mut cl_int,
+) -> cl_program {
     let create = |call: &Call| {
         // SAFETY: the application passes null or a live handle, and null or `length` bytes.
-        let (context, module) = unsafe { (call.object::<Context>(context)?, raw::slice(il.cast::<u8>(), length)) };
+        let (context, module) =
+            unsafe { (call.object::<Context>(context)?, raw::slice(il.cast::<u8>(), length)) };
         Ok(handle::publish(Program::from_il(&context, module)?))
     };
     // SAFETY: the application passes null or room for the code.
@@ -70,7 +85,11 @@ unsafe extern "C" fn create_program_with_built_in_kernels(
     let create = |call: &Call| {
         // SAFETY: the application passes null or live handles, and null or a string.
         let (context, devices, names) = unsafe {
-            (call.object::<Context>(context)?, call.objects::<Device>(num_devices, devices)?, raw::text(names, "the list of kernel names")?)
+            (
+                call.object::<Context>(context)?,
+                call.objects::<Device>(num_devices, devices)?,
+                raw::text(names, "the list of kernel names")?,
+            )
         };
         ensure!(!devices.is_empty(), CL_INVALID_VALUE, "the list of devices is empty");
         Ok(handle::publish(Program::from_built_in(&context, &devices, names)?))
@@ -99,12 +118,24 @@ impl Binaries {
         // SAFETY: as the caller promises.
         let (context, devices, lengths, binaries) = unsafe {
             let context = call.object::<Context>(self.context)?;
-            (context, call.objects::<Device>(self.count, self.devices)?, raw::slice(self.lengths, count), raw::slice(self.binaries, count))
+            (
+                context,
+                call.objects::<Device>(self.count, self.devices)?,
+                raw::slice(self.lengths, count),
+                raw::slice(self.binaries, count),
+            )
         };
         ensure!(!devices.is_empty(), CL_INVALID_VALUE, "the list of devices is empty");
-        ensure!(!lengths.is_empty() && !binaries.is_empty(), CL_INVALID_VALUE, "the list of lengths or of binaries is null");
+        ensure!(
+            !lengths.is_empty() && !binaries.is_empty(),
+            CL_INVALID_VALUE,
+            "the list of lengths or of binaries is null"
+        );
         // SAFETY: as the caller promises.
-        let binaries = binaries.iter().zip(lengths).map(|(&binary, &length)| unsafe { raw::slice(binary, length) });
+        let binaries = binaries
+            .iter()
+            .zip(lengths)
+            .map(|(&binary, &length)| unsafe { raw::slice(binary, length) });
         let report = |position, status| {
             if !self.statuses.is_null() {
                 // SAFETY: the list has a place for each binary.
@@ -127,7 +158,11 @@ unsafe extern "C" fn create_program_with_binary(
 ) -> cl_program {
     let given = Binaries { context, count, devices, lengths, binaries, statuses };
     // SAFETY: the application passes arguments as the specification requires.
-    unsafe { guard_create("clCreateProgramWithBinary", errcode_ret, |call| given.create(call, Loading::WhenFree)) }
+    unsafe {
+        guard_create("clCreateProgramWithBinary", errcode_ret, |call| {
+            given.create(call, Loading::WhenFree)
+        })
+    }
 }
 
 unsafe extern "C" fn create_program_and_program_device(

@@ -16,8 +16,12 @@ unsafe extern "C" fn get_profile_info(event: cl_event) -> cl_int {
     guard("clGetProfileInfoIntelFPGA", |call| {
         // SAFETY: the application passes null or a live handle.
         let event = unsafe { call.object::<Event>(event) }?;
-        let is_launch = matches!(event.command_type(), CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK);
-        ensure!(is_launch && event.status() == CL_RUNNING, CL_INVALID_EVENT, "the event is not that of a running kernel");
+        let is_launch = matches!(event.kind(), CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK);
+        ensure!(
+            is_launch && event.status() == CL_RUNNING,
+            CL_INVALID_EVENT,
+            "the event is not that of a running kernel"
+        );
         Ok(())
     })
 }
@@ -35,7 +39,8 @@ unsafe extern "C" fn get_profile_data_device(
 ) -> cl_int {
     let code = guard("clGetProfileDataDeviceIntelFPGA", |call| {
         // SAFETY: the application passes null or live handles.
-        let (program, device) = unsafe { (call.object::<Program>(program)?, call.object::<Device>(device)?) };
+        let (program, device) =
+            unsafe { (call.object::<Program>(program)?, call.object::<Device>(device)?) };
         program.build_for(&device)?;
         // SAFETY: the application passes null or room for the size.
         unsafe { raw::store(size_ret, 0) };

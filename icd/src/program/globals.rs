@@ -20,7 +20,9 @@ unsafe extern "C" fn enqueue_read_global(
     program: cl_program,
     name: *const c_char,
     blocking: cl_bool,
-    size: usize, offset: usize, pointer: *mut c_void,
+    size: usize,
+    offset: usize,
+    pointer: *mut c_void,
     num_events: cl_uint,
     wait_list: *const cl_event,
     event: *mut cl_event,
@@ -29,7 +31,13 @@ unsafe extern "C" fn enqueue_read_global(
         // SAFETY: the application passes null or live handles, null or a string, and null or `size` bytes.
         let (queue, program, name, bytes, events) = unsafe {
             let (queue, program) = (call.object::<Queue>(queue)?, call.object::<Program>(program)?);
-            (queue, program, raw::text(name, "the global's name")?, HostBytes::new(pointer, size)?, call.events(num_events, wait_list, event)?)
+            (
+                queue,
+                program,
+                raw::text(name, "the global's name")?,
+                HostBytes::new(pointer, size)?,
+                call.events(num_events, wait_list, event)?,
+            )
         };
         let events = events.blocking(blocking);
         let enqueued = program.read_global(&queue, &events, name, offset, bytes, size)?;
@@ -42,7 +50,9 @@ unsafe extern "C" fn enqueue_write_global(
     program: cl_program,
     name: *const c_char,
     blocking: cl_bool,
-    size: usize, offset: usize, pointer: *const c_void,
+    size: usize,
+    offset: usize,
+    pointer: *const c_void,
     num_events: cl_uint,
     wait_list: *const cl_event,
     event: *mut cl_event,
@@ -51,7 +61,13 @@ unsafe extern "C" fn enqueue_write_global(
         // SAFETY: the application passes null or live handles, null or a string, and null or `size` bytes.
         let (queue, program, name, bytes, events) = unsafe {
             let (queue, program) = (call.object::<Queue>(queue)?, call.object::<Program>(program)?);
-            (queue, program, raw::text(name, "the global's name")?, HostBytes::new(pointer, size)?, call.events(num_events, wait_list, event)?)
+            (
+                queue,
+                program,
+                raw::text(name, "the global's name")?,
+                HostBytes::new(pointer, size)?,
+                call.events(num_events, wait_list, event)?,
+            )
         };
         let events = events.blocking(blocking);
         let enqueued = program.write_global(&queue, &events, name, offset, bytes, size)?;
@@ -68,10 +84,20 @@ unsafe extern "C" fn get_global_pointer(
 ) -> cl_int {
     guard("clGetDeviceGlobalVariablePointerINTEL", |call| {
         // SAFETY: the application passes null or live handles, and null or a string.
-        let (program, device, name) = unsafe { (call.object::<Program>(program)?, call.object::<Device>(device)?, raw::text(name, "the global's name")?) };
+        let (program, device, name) = unsafe {
+            (
+                call.object::<Program>(program)?,
+                call.object::<Device>(device)?,
+                raw::text(name, "the global's name")?,
+            )
+        };
         let (size, address) = program.locate_global(&device, name)?;
         let address = address.and_then(|address| usize::try_from(address).ok());
-        ensure!(address.is_some() || pointer_ret.is_null(), CL_INVALID_OPERATION, "device global '{name}' is not in the board's memory, so it has no pointer");
+        ensure!(
+            address.is_some() || pointer_ret.is_null(),
+            CL_INVALID_OPERATION,
+            "device global '{name}' is not in the board's memory, so it has no pointer"
+        );
         // SAFETY: the application passes null or room for each result.
         unsafe {
             raw::store(size_ret, size);

@@ -21,7 +21,8 @@ impl HostBytes {
     /// `start` is null, or `size` bytes there are the command's until it ends. They need to be
     /// writable only if the value is used through `AsMut`.
     pub unsafe fn new(start: *const c_void, size: usize) -> Result<Self> {
-        let start = NonNull::new(start.cast_mut().cast()).ok_or_else(|| error!(CL_INVALID_VALUE, "the host pointer is null"))?;
+        let start = NonNull::new(start.cast_mut().cast())
+            .ok_or_else(|| error!(CL_INVALID_VALUE, "the host pointer is null"))?;
         Ok(Self { start, size })
     }
 }

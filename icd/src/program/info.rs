@@ -3,6 +3,7 @@
 use std::ptr;
 
 use fabricl_ext::{CL_PROGRAM_HOST_PIPE_NAMES_INTEL, CL_PROGRAM_NUM_HOST_PIPES_INTEL};
+use fabricl_runtime::Object;
 use fabricl_runtime::program::{Build, Program};
 
 use crate::prelude::*;
@@ -14,18 +15,31 @@ entry_points! {
     }
 }
 
-unsafe extern "C" fn get_program_info(program: cl_program, name: cl_program_info, size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int {
+unsafe extern "C" fn get_program_info(
+    program: cl_program,
+    name: cl_program_info,
+    size: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
     guard("clGetProgramInfo", |call| {
         // SAFETY: the application passes null or a live handle, and pointers as the specification requires.
-        let (program, out) = unsafe { (call.object::<Program>(program)?, Info::new(size, value, size_ret)) };
+        let (program, out) =
+            unsafe { (call.object::<Program>(program)?, Info::new(size, value, size_ret)) };
         match name {
             CL_PROGRAM_REFERENCE_COUNT => out.value(program.header().references()),
             CL_PROGRAM_CONTEXT => out.value(handle::of(program.context())),
-            CL_PROGRAM_NUM_DEVICES => out.value(cl_uint::try_from(program.devices().len()).unwrap_or(cl_uint::MAX)),
-            CL_PROGRAM_DEVICES => out.slice(&program.devices().iter().map(|open| handle::of(open.device())).collect::<Vec<_>>()),
+            CL_PROGRAM_NUM_DEVICES => {
+                out.value(cl_uint::try_from(program.devices().len()).unwrap_or(cl_uint::MAX))
+            }
+            CL_PROGRAM_DEVICES => out.slice(
+                &program.devices().iter().map(|open| handle::of(open.device())).collect::<Vec<_>>(),
+            ),
             CL_PROGRAM_SOURCE => out.slice(&[program.source().unwrap_or_default(), &[0]].concat()),
             CL_PROGRAM_IL => out.slice(program.il().unwrap_or_default()),
-            CL_PROGRAM_BINARY_SIZES => out.slice(&program.builds().iter().map(|build| build.binary().len()).collect::<Vec<_>>()),
+            CL_PROGRAM_BINARY_SIZES => out.slice(
+                &program.builds().iter().map(|build| build.binary().len()).collect::<Vec<_>>(),
+            ),
             // SAFETY: for this query the application's list holds null or room for each binary.
             CL_PROGRAM_BINARIES => unsafe { copy_binaries(&program.builds(), out) },
             CL_PROGRAM_NUM_KERNELS => out.value(program.kernel_names()?.len()),
@@ -68,7 +82,13 @@ unsafe extern "C" fn get_program_build_info(
 ) -> cl_int {
     guard("clGetProgramBuildInfo", |call| {
         // SAFETY: the application passes null or live handles, and pointers as the specification requires.
-        let (program, device, out) = unsafe { (call.object::<Program>(program)?, call.object::<Device>(device)?, Info::new(size, value, size_ret)) };
+        let (program, device, out) = unsafe {
+            (
+                call.object::<Program>(program)?,
+                call.object::<Device>(device)?,
+                Info::new(size, value, size_ret),
+            )
+        };
         let build = program.build_for(&device)?;
         match name {
             CL_PROGRAM_BUILD_STATUS => out.value(build.status),

@@ -34,7 +34,11 @@ unsafe extern "C" fn release_program(program: cl_program) -> cl_int {
 /// What the program entry points call back.
 type Notify = Option<unsafe extern "C" fn(cl_program, *mut c_void)>;
 
-unsafe extern "C" fn set_program_release_callback(program: cl_program, notify: Notify, _user_data: *mut c_void) -> cl_int {
+unsafe extern "C" fn set_program_release_callback(
+    program: cl_program,
+    notify: Notify,
+    _user_data: *mut c_void,
+) -> cl_int {
     guard("clSetProgramReleaseCallback", |call| {
         // SAFETY: the application passes null or a live handle.
         unsafe { call.object::<Program>(program) }?;

@@ -28,7 +28,8 @@ unsafe extern "C" fn enqueue_read_host_pipe(
     program: cl_program,
     name: *const c_char,
     blocking: cl_bool,
-    pointer: *mut c_void, size: usize,
+    pointer: *mut c_void,
+    size: usize,
     num_events: cl_uint,
     wait_list: *const cl_event,
     event: *mut cl_event,
@@ -37,7 +38,13 @@ unsafe extern "C" fn enqueue_read_host_pipe(
         // SAFETY: the application passes null or live handles, null or a string, and null or `size` bytes.
         let (queue, program, name, bytes, events) = unsafe {
             let (queue, program) = (call.object::<Queue>(queue)?, call.object::<Program>(program)?);
-            (queue, program, raw::text(name, "the pipe's name")?, HostBytes::new(pointer, size)?, call.events(num_events, wait_list, event)?)
+            (
+                queue,
+                program,
+                raw::text(name, "the pipe's name")?,
+                HostBytes::new(pointer, size)?,
+                call.events(num_events, wait_list, event)?,
+            )
         };
         let events = events.blocking(blocking);
         let enqueued = program.read_pipe(&queue, &events, name, bytes, size)?;
@@ -50,7 +57,8 @@ unsafe extern "C" fn enqueue_write_host_pipe(
     program: cl_program,
     name: *const c_char,
     blocking: cl_bool,
-    pointer: *const c_void, size: usize,
+    pointer: *const c_void,
+    size: usize,
     num_events: cl_uint,
     wait_list: *const cl_event,
     event: *mut cl_event,
@@ -59,7 +67,13 @@ unsafe extern "C" fn enqueue_write_host_pipe(
         // SAFETY: the application passes null or live handles, null or a string, and null or `size` bytes.
         let (queue, program, name, bytes, events) = unsafe {
             let (queue, program) = (call.object::<Queue>(queue)?, call.object::<Program>(program)?);
-            (queue, program, raw::text(name, "the pipe's name")?, HostBytes::new(pointer, size)?, call.events(num_events, wait_list, event)?)
+            (
+                queue,
+                program,
+                raw::text(name, "the pipe's name")?,
+                HostBytes::new(pointer, size)?,
+                call.events(num_events, wait_list, event)?,
+            )
         };
         let events = events.blocking(blocking);
         let enqueued = program.write_pipe(&queue, &events, name, bytes, size)?;
@@ -86,7 +100,13 @@ unsafe extern "C" fn create_pipe(
     unsafe { guard_create("clCreatePipe", errcode_ret, create) }
 }
 
-unsafe extern "C" fn get_pipe_info(pipe: cl_mem, name: cl_pipe_info, size: usize, value: *mut c_void, size_ret: *mut usize) -> cl_int {
+unsafe extern "C" fn get_pipe_info(
+    pipe: cl_mem,
+    name: cl_pipe_info,
+    size: usize,
+    value: *mut c_void,
+    size_ret: *mut usize,
+) -> cl_int {
     guard("clGetPipeInfo", |call| {
         // SAFETY: the application passes null or a live handle, and pointers as the specification requires.
         let (pipe, out) = unsafe { (host_pipe(call, pipe)?, Info::new(size, value, size_ret)) };
@@ -111,7 +131,11 @@ unsafe fn host_pipe(call: &Call, pipe: cl_mem) -> Result<Arc<HostPipe>> {
 
 /// Runs a call that moves one packet. A full or empty pipe is an answer that programs poll for, so
 /// it has a code but is not reported.
-fn exchange(name: &'static str, not_now: cl_int, attempt: impl FnOnce(&Call) -> Result<bool>) -> cl_int {
+fn exchange(
+    name: &'static str,
+    not_now: cl_int,
+    attempt: impl FnOnce(&Call) -> Result<bool>,
+) -> cl_int {
     let mut moved = true;
     let code = guard(name, |call| attempt(call).map(|answer| moved = answer));
     if moved { code } else { not_now }
@@ -159,11 +183,20 @@ unsafe extern "C" fn map_host_pipe(
     start
 }
 
-unsafe extern "C" fn unmap_host_pipe(pipe: cl_mem, mapping: *mut c_void, size: usize, unmapped_ret: *mut usize) -> cl_int {
+unsafe extern "C" fn unmap_host_pipe(
+    pipe: cl_mem,
+    mapping: *mut c_void,
+    size: usize,
+    unmapped_ret: *mut usize,
+) -> cl_int {
     guard("clUnmapHostPipeIntelFPGA", |call| {
         // SAFETY: the application passes null or a live handle.
         let pipe = unsafe { host_pipe(call, pipe) }?;
-        ensure!(!unmapped_ret.is_null(), CL_INVALID_VALUE, "the pointer for the unmapped size is null");
+        ensure!(
+            !unmapped_ret.is_null(),
+            CL_INVALID_VALUE,
+            "the pointer for the unmapped size is null"
+        );
         pipe.unmap(mapping.addr(), size)?;
         // SAFETY: the application passes room for the size.
         unsafe { raw::store(unmapped_ret, size) };

@@ -75,8 +75,12 @@ impl Arguments {
 
     /// The local memory of the kernel's own variables and of the arguments set so far.
     pub fn local_bytes(&self, target: &Target) -> u64 {
-        let variables = target.definition().local_spaces.iter().map(|space| space.static_bytes.into());
-        let arguments = self.values.iter().map(|value| if let Argument::Local(bytes) = value { *bytes } else { 0 });
+        let variables =
+            target.definition().local_spaces.iter().map(|space| space.static_bytes.into());
+        let arguments = self
+            .values
+            .iter()
+            .map(|value| if let Argument::Local(bytes) = value { *bytes } else { 0 });
         variables.chain(arguments).fold(0, u64::saturating_add)
     }
 }
@@ -88,10 +92,23 @@ impl Kernel {
     }
 
     /// Sets an argument of [`ParameterKind::Value`]. `bytes` is asked for once `size` is known to be right.
-    pub fn set_value<'a>(&self, index: usize, size: usize, bytes: impl FnOnce() -> Option<&'a [u8]>) -> Result<()> {
+    pub fn set_value<'a>(
+        &self,
+        index: usize,
+        size: usize,
+        bytes: impl FnOnce() -> Option<&'a [u8]>,
+    ) -> Result<()> {
         let parameter = self.parameter(index)?;
-        ensure!(size == parameter.size, CL_INVALID_ARG_SIZE, "{} takes {} bytes, not {size}", self.describe(index), parameter.size);
-        let bytes = bytes().ok_or_else(|| error!(CL_INVALID_ARG_VALUE, "{} needs a value, not null", self.describe(index)))?;
+        ensure!(
+            size == parameter.size,
+            CL_INVALID_ARG_SIZE,
+            "{} takes {} bytes, not {size}",
+            self.describe(index),
+            parameter.size
+        );
+        let bytes = bytes().ok_or_else(|| {
+            error!(CL_INVALID_ARG_VALUE, "{} needs a value, not null", self.describe(index))
+        })?;
         self.store(index, Argument::Bytes, bytes);
         Ok(())
     }
@@ -104,7 +121,12 @@ impl Kernel {
             return Ok(());
         };
         self.check_context(index, buffer)?;
-        ensure!(buffer.as_pipe().is_none(), CL_INVALID_MEM_OBJECT, "{} takes a buffer, not a pipe", self.describe(index));
+        ensure!(
+            buffer.as_pipe().is_none(),
+            CL_INVALID_MEM_OBJECT,
+            "{} takes a buffer, not a pipe",
+            self.describe(index)
+        );
         self.store(index, Argument::Buffer(Arc::downgrade(buffer)), &[]);
         Ok(())
     }
@@ -112,11 +134,22 @@ impl Kernel {
     /// Sets an argument of [`ParameterKind::Local`].
     pub fn set_local(&self, index: usize, size: usize) -> Result<()> {
         self.parameter(index)?;
-        ensure!(size > 0, CL_INVALID_ARG_SIZE, "{} cannot have 0 bytes of local memory", self.describe(index));
+        ensure!(
+            size > 0,
+            CL_INVALID_ARG_SIZE,
+            "{} cannot have 0 bytes of local memory",
+            self.describe(index)
+        );
         // In hardware each such argument has a memory of a fixed size. Our compiler's share one.
         for target in self.targets.iter().flatten().filter(|target| target.metadata().is_none()) {
-            let most = target.definition().args[index].local.map_or(0, |local| local.max_bytes as usize);
-            ensure!(size <= most, CL_INVALID_ARG_SIZE, "{} was compiled for at most {most} bytes of local memory, not {size}", self.describe(index));
+            let most =
+                target.definition().args[index].local.map_or(0, |local| local.max_bytes as usize);
+            ensure!(
+                size <= most,
+                CL_INVALID_ARG_SIZE,
+                "{} was compiled for at most {most} bytes of local memory, not {size}",
+                self.describe(index)
+            );
         }
         self.store(index, Argument::Local(size as u64), &[]);
         Ok(())
@@ -129,7 +162,11 @@ impl Kernel {
         let pipe = HostPipe::of(buffer)?;
         for target in self.targets.iter().flatten() {
             let Some(channel) = &target.definition().args[index].host_channel else {
-                bail!(CL_INVALID_ARG_VALUE, "{} is a pipe that the host cannot reach", self.describe(index));
+                bail!(
+                    CL_INVALID_ARG_VALUE,
+                    "{} is a pipe that the host cannot reach",
+                    self.describe(index)
+                );
             };
             pipe.assign(target.instance.binary().design(), channel)?;
         }
@@ -141,7 +178,8 @@ impl Kernel {
     pub fn set_pointer(&self, index: usize, address: u64) -> Result<()> {
         let parameter = self.parameter(index)?;
         let space = self.model.definition().args[index].space;
-        let points = matches!(space, AddressSpace::Global | AddressSpace::Constant) || parameter.kind == ParameterKind::Memory;
+        let points = matches!(space, AddressSpace::Global | AddressSpace::Constant)
+            || parameter.kind == ParameterKind::Memory;
         ensure!(
             points && parameter.kind != ParameterKind::Pipe && parameter.size == size_of::<u64>(),
             CL_INVALID_ARG_VALUE,
@@ -159,14 +197,19 @@ impl Kernel {
                 self.describe(index)
             );
         }
-        let argument = if address == 0 { Argument::Bytes } else { Argument::Pointer(self.context().memory().pointer(address)) };
+        let argument = if address == 0 {
+            Argument::Bytes
+        } else {
+            Argument::Pointer(self.context().memory().pointer(address))
+        };
         self.store(index, argument, &address.to_le_bytes());
         Ok(())
     }
 
     /// Names pointers that the kernel may follow, other than its arguments.
     pub fn set_pointer_list(&self, list: PointerList, addresses: Vec<u64>) {
-        let pointers = addresses.into_iter().map(|address| self.context().memory().pointer(address)).collect();
+        let pointers =
+            addresses.into_iter().map(|address| self.context().memory().pointer(address)).collect();
         self.arguments.lock().pointer_lists[list as usize] = pointers;
     }
 
@@ -177,7 +220,12 @@ impl Kernel {
 
     pub(super) fn parameter(&self, index: usize) -> Result<&Parameter> {
         self.model.signature.parameters.get(index).ok_or_else(|| {
-            error!(CL_INVALID_ARG_INDEX, "kernel '{}' has {} arguments, so none with index {index}", self.name(), self.argument_count())
+            error!(
+                CL_INVALID_ARG_INDEX,
+                "kernel '{}' has {} arguments, so none with index {index}",
+                self.name(),
+                self.argument_count()
+            )
         })
     }
 
@@ -191,7 +239,12 @@ impl Kernel {
 
     fn check_context(&self, index: usize, buffer: &Buffer) -> Result<()> {
         let same = Arc::ptr_eq(buffer.context(), self.context());
-        ensure!(same, CL_INVALID_MEM_OBJECT, "the memory object for {} belongs to another context", self.describe(index));
+        ensure!(
+            same,
+            CL_INVALID_MEM_OBJECT,
+            "the memory object for {} belongs to another context",
+            self.describe(index)
+        );
         Ok(())
     }
 

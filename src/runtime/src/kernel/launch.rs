@@ -10,7 +10,10 @@ use super::arguments::{Argument, Arguments};
 use super::{Kernel, LOCAL_MEMORY_BYTES, NdRange, Target};
 use crate::memory::{Bound, Moves, Operands, Pins};
 use crate::program::{Claim, HostPipe, Invocation, not_built_for, printf_buffer_bytes};
-use crate::{Command, Error, Event, Job, Lane, Nothing, OpenDevice, Progress, Queue, Request, Result, bail, ensure, error};
+use crate::{
+    Command, Error, Event, Job, Lane, Nothing, OpenDevice, Progress, Queue, Request, Result, bail,
+    ensure, error,
+};
 
 /// Each block of local memory starts on a multiple of this.
 const LOCAL_ALIGNMENT: u64 = 1024;
@@ -29,10 +32,25 @@ struct Launch {
 
 impl Kernel {
     /// `clEnqueueNDRangeKernel` and `clEnqueueTask`, as `kind` says.
-    pub fn enqueue(&self, queue: &Arc<Queue>, kind: cl_command_type, request: &Request, range: &NdRange) -> Result<Arc<Event>> {
+    pub fn enqueue(
+        &self,
+        queue: &Arc<Queue>,
+        kind: cl_command_type,
+        request: &Request,
+        range: &NdRange,
+    ) -> Result<Arc<Event>> {
         let (context, device) = (queue.context(), queue.device());
-        ensure!(Arc::ptr_eq(context, self.context()), CL_INVALID_CONTEXT, "the queue and kernel '{}' belong to different contexts", self.name());
-        let target = self.program().position(device.device()).ok().and_then(|position| self.targets[position].as_ref());
+        ensure!(
+            Arc::ptr_eq(context, self.context()),
+            CL_INVALID_CONTEXT,
+            "the queue and kernel '{}' belong to different contexts",
+            self.name()
+        );
+        let target = self
+            .program()
+            .position(device.device())
+            .ok()
+            .and_then(|position| self.targets[position].as_ref());
         let target = target.ok_or_else(|| not_built_for(device.device()))?;
         self.check_launchable(target)?;
 
@@ -64,22 +82,40 @@ impl Kernel {
         Ok(())
     }
 
-    fn copy_arguments(&self, arguments: &Arguments, device: &OpenDevice, launch: &mut Launch) -> Result<()> {
+    fn copy_arguments(
+        &self,
+        arguments: &Arguments,
+        device: &OpenDevice,
+        launch: &mut Launch,
+    ) -> Result<()> {
         let Launch { target, args, operands, buffers, pipes, .. } = launch;
         let mut has_local = false;
         args.extend_from_slice(&arguments.packed);
-        for (index, (value, parameter)) in arguments.values.iter().zip(&target.signature.parameters).enumerate() {
+        for (index, (value, parameter)) in
+            arguments.values.iter().zip(&target.signature.parameters).enumerate()
+        {
             match value {
-                Argument::Unset => bail!(CL_INVALID_KERNEL_ARGS, "{} has not been set", self.describe(index)),
+                Argument::Unset => {
+                    bail!(CL_INVALID_KERNEL_ARGS, "{} has not been set", self.describe(index))
+                }
                 Argument::Bytes => {}
                 Argument::Buffer(buffer) => {
                     let Some(buffer) = buffer.upgrade() else {
-                        bail!(CL_INVALID_KERNEL_ARGS, "the buffer for {} has been released", self.describe(index));
+                        bail!(
+                            CL_INVALID_KERNEL_ARGS,
+                            "the buffer for {} has been released",
+                            self.describe(index)
+                        );
                     };
-                    buffers.push((parameter.offset, operands.add_buffer(buffer, parameter.memory, parameter.access)));
+                    buffers.push((
+                        parameter.offset,
+                        operands.add_buffer(buffer, parameter.memory, parameter.access),
+                    ));
                 }
                 Argument::Pointer(pointer) => {
-                    let named = |error: Error| error!(error.code(), "{}: {}", self.describe(index), error.message());
+                    let named = |error: Error| {
+                        error!(error.code(), "{}: {}", self.describe(index), error.message())
+                    };
                     pointer.check(device, parameter.memory).map_err(named)?;
                     operands.add_pointer(pointer.clone());
                 }
@@ -102,18 +138,28 @@ impl Kernel {
     /// Gives each local argument its offset: in its space, after the variables and earlier arguments.
     fn place_local(&self, arguments: &Arguments, target: &Target, args: &mut [u8]) -> Result<()> {
         let total = arguments.local_bytes(target);
-        let too_much = || error!(CL_OUT_OF_RESOURCES, "kernel '{}' asks for {total} bytes of local memory, more than the device has", self.name());
+        let too_much = || {
+            error!(
+                CL_OUT_OF_RESOURCES,
+                "kernel '{}' asks for {total} bytes of local memory, more than the device has",
+                self.name()
+            )
+        };
         if target.metadata().is_some() && total > LOCAL_MEMORY_BYTES {
             return Err(too_much());
         }
         let kernel = target.definition();
-        let mut ends: SmallVec<[(u32, u64); 4]> = kernel.local_spaces.iter().map(|space| (space.id, space.static_bytes.into())).collect();
-        for ((value, parameter), arg) in arguments.values.iter().zip(&target.signature.parameters).zip(&kernel.args) {
+        let mut ends: SmallVec<[(u32, u64); 4]> =
+            kernel.local_spaces.iter().map(|space| (space.id, space.static_bytes.into())).collect();
+        for ((value, parameter), arg) in
+            arguments.values.iter().zip(&target.signature.parameters).zip(&kernel.args)
+        {
             let (Argument::Local(size), Some(local)) = (value, arg.local) else { continue };
-            let space = ends.iter().position(|(id, _)| *id == local.space_id).unwrap_or_else(|| {
-                ends.push((local.space_id, 0));
-                ends.len() - 1
-            });
+            let space =
+                ends.iter().position(|(id, _)| *id == local.space_id).unwrap_or_else(|| {
+                    ends.push((local.space_id, 0));
+                    ends.len() - 1
+                });
             let start = ends[space].1.next_multiple_of(LOCAL_ALIGNMENT);
             ends[space].1 = start + size;
             let start = u32::try_from(start).map_err(|_| too_much())?;
@@ -126,7 +172,14 @@ impl Kernel {
 impl Launch {
     fn new(target: Arc<Target>) -> Self {
         let range = Range { dimensions: 1, global: [1; 3], local: [1; 3], offset: [0; 3] };
-        Self { target, range, args: SmallVec::new(), operands: Operands::default(), buffers: SmallVec::new(), pipes: Vec::new() }
+        Self {
+            target,
+            range,
+            args: SmallVec::new(),
+            operands: Operands::default(),
+            buffers: SmallVec::new(),
+            pipes: Vec::new(),
+        }
     }
 
     /// Pins the operands where the kernel needs them, or says what to wait for.
@@ -154,9 +207,12 @@ impl Command for Launch {
         let (device, kernel) = (job.device(), self.target.definition());
         let Target { instance, index, signature, .. } = &*self.target;
         for &(offset, slot) in &self.buffers {
-            self.args[offset..][..size_of::<u64>()].copy_from_slice(&pins.address(slot).to_le_bytes());
+            self.args[offset..][..size_of::<u64>()]
+                .copy_from_slice(&pins.address(slot).to_le_bytes());
         }
-        let printf = (!kernel.printf_strings.is_empty()).then(|| instance.printf_buffer(device, *index)).transpose()?;
+        let printf = (!kernel.printf_strings.is_empty())
+            .then(|| instance.printf_buffer(device, *index))
+            .transpose()?;
         if let Some(buffer) = &printf {
             self.args.truncate(signature.bytes);
             self.args.extend_from_slice(&buffer.address().to_le_bytes());
@@ -170,10 +226,22 @@ impl Command for Launch {
         if let Some(progress) = hold.admit(job, *index) {
             return Ok(progress);
         }
-        for (pipe, channel) in self.pipes.iter().zip(kernel.args.iter().filter_map(|arg| arg.host_channel.as_ref())) {
+        for (pipe, channel) in
+            self.pipes.iter().zip(kernel.args.iter().filter_map(|arg| arg.host_channel.as_ref()))
+        {
             pipe.bind(device.board(), hold.channels(), channel)?;
         }
-        hold.submit(job, Invocation { kernel: *index, range: self.range, args: &self.args, pins, printf, pipes: &self.pipes })?;
+        hold.submit(
+            job,
+            Invocation {
+                kernel: *index,
+                range: self.range,
+                args: &self.args,
+                pins,
+                printf,
+                pipes: &self.pipes,
+            },
+        )?;
         Ok(Progress::Submitted)
     }
 

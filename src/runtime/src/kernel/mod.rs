@@ -113,11 +113,24 @@ impl Kernel {
     pub fn new(program: &Arc<Program>, name: &str) -> Result<Arc<Self>> {
         let (attachment, instances) = Attachment::new(program);
         let first = instances.iter().flatten().next().ok_or_else(not_built)?;
-        if !program.offers(name) || instances.iter().flatten().all(|instance| instance.binary().kernel_index(name).is_none()) {
+        if !program.offers(name)
+            || instances
+                .iter()
+                .flatten()
+                .all(|instance| instance.binary().kernel_index(name).is_none())
+        {
             let known = listed(first.binary().kernel_names().filter(|name| program.offers(name)));
-            bail!(CL_INVALID_KERNEL_NAME, "the program has no kernel '{name}' that the host can launch; it has {known}");
+            bail!(
+                CL_INVALID_KERNEL_NAME,
+                "the program has no kernel '{name}' that the host can launch; it has {known}"
+            );
         }
-        let differs = || error!(CL_INVALID_KERNEL_DEFINITION, "kernel '{name}' is not defined alike for all of the program's devices");
+        let differs = || {
+            error!(
+                CL_INVALID_KERNEL_DEFINITION,
+                "kernel '{name}' is not defined alike for all of the program's devices"
+            )
+        };
         let mut targets = Vec::new();
         for (instance, device) in instances.into_iter().zip(program.devices()) {
             let target = |instance: Arc<Instance>| {
@@ -127,11 +140,21 @@ impl Kernel {
             targets.push(instance.map(target).transpose()?);
         }
         let model = targets.iter().flatten().next().ok_or_else(not_built)?.clone();
-        if !targets.iter().flatten().all(|target| target.signature.takes_the_same_as(&model.signature)) {
+        if !targets
+            .iter()
+            .flatten()
+            .all(|target| target.signature.takes_the_same_as(&model.signature))
+        {
             return Err(differs());
         }
         let arguments = Mutex::new(Arguments::new(&model.signature));
-        Ok(Arc::new(Self { header: Header::default(), program: attachment, targets, model, arguments }))
+        Ok(Arc::new(Self {
+            header: Header::default(),
+            program: attachment,
+            targets,
+            model,
+            arguments,
+        }))
     }
 
     /// `clCreateKernelsInProgram`: every kernel that is defined alike for all devices.
@@ -173,7 +196,10 @@ impl Kernel {
 
     /// The answer to `CL_KERNEL_ATTRIBUTES`, which is empty unless the program came from source.
     pub fn attributes(&self) -> &str {
-        self.model.metadata().filter(|_| self.program().source().is_some()).map_or("", |kernel| &kernel.attributes)
+        self.model
+            .metadata()
+            .filter(|_| self.program().source().is_some())
+            .map_or("", |kernel| &kernel.attributes)
     }
 
     /// What the source says of an argument.
@@ -181,9 +207,17 @@ impl Kernel {
         self.parameter(index)?;
         let arg = &self.model.definition().args[index];
         let Some(info) = &arg.info else {
-            bail!(CL_KERNEL_ARG_INFO_NOT_AVAILABLE, "the image does not describe the arguments of kernel '{}'", self.name());
+            bail!(
+                CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                "the image does not describe the arguments of kernel '{}'",
+                self.name()
+            );
         };
-        let spelt_out = self.model.metadata().and_then(|kernel| kernel.args.get(index)).map(|arg| &arg.type_name);
+        let spelt_out = self
+            .model
+            .metadata()
+            .and_then(|kernel| kernel.args.get(index))
+            .map(|arg| &arg.type_name);
         let qualifiers = [
             (Qualifiers::CONST, CL_KERNEL_ARG_TYPE_CONST),
             (Qualifiers::RESTRICT, CL_KERNEL_ARG_TYPE_RESTRICT),
@@ -205,14 +239,22 @@ impl Kernel {
                 Access::WriteOnly => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
                 Access::ReadWrite => CL_KERNEL_ARG_ACCESS_READ_WRITE,
             },
-            qualifiers: qualifiers.iter().filter(|(ours, _)| arg.qualifiers.contains(*ours)).map(|(_, bit)| bit).sum(),
+            qualifiers: qualifiers
+                .iter()
+                .filter(|(ours, _)| arg.qualifiers.contains(*ours))
+                .map(|(_, bit)| bit)
+                .sum(),
         })
     }
 
     /// What the kernel needs and allows on `device`, which may be left out if there is only one.
     pub fn work_group_info(&self, device: Option<&Device>) -> Result<WorkGroupInfo> {
         let count = self.targets.len();
-        ensure!(device.is_some() || count == 1, CL_INVALID_DEVICE, "the kernel has {count} devices, so one must be named");
+        ensure!(
+            device.is_some() || count == 1,
+            CL_INVALID_DEVICE,
+            "the kernel has {count} devices, so one must be named"
+        );
         let target = match device {
             None => &self.model,
             Some(device) => self.targets[self.program().position(device)?]

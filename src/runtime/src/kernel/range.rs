@@ -35,7 +35,8 @@ pub struct NdRange {
 
 impl NdRange {
     /// The range of `clEnqueueTask`.
-    pub const TASK: Self = Self { dimensions: 1, global: [1; 3], local: Some([1; 3]), offset: [0; 3] };
+    pub const TASK: Self =
+        Self { dimensions: 1, global: [1; 3], local: Some([1; 3]), offset: [0; 3] };
 
     /// Whether it has no work-items.
     pub(super) fn is_empty(&self) -> bool {
@@ -76,11 +77,16 @@ pub(super) struct Limits {
 
 impl Limits {
     pub fn new(kernel: &Kernel, metadata: Option<&metadata::Kernel>, device: usize) -> Self {
-        let required = Some(kernel.reqd_work_group_size.map(u64::from)).filter(|size| !size.contains(&0));
-        let max_items = required.map_or(kernel.max_work_group_items().clamp(1, MAX_GLOBAL_SIZE), product);
-        let stated = |dimension: usize| kernel.max_work_group_size.get(dimension).map(|&limit| u64::from(limit).max(1));
+        let required =
+            Some(kernel.reqd_work_group_size.map(u64::from)).filter(|size| !size.contains(&0));
+        let max_items =
+            required.map_or(kernel.max_work_group_items().clamp(1, MAX_GLOBAL_SIZE), product);
+        let stated = |dimension: usize| {
+            kernel.max_work_group_size.get(dimension).map(|&limit| u64::from(limit).max(1))
+        };
         let simd_lanes = u64::from(kernel.simd_lanes.max(1));
-        let preferred = metadata.map_or(1, |kernel| u64::from(kernel.preferred_multiple)).clamp(1, max_items);
+        let preferred =
+            metadata.map_or(1, |kernel| u64::from(kernel.preferred_multiple)).clamp(1, max_items);
         Self {
             device,
             wanted_groups: if metadata.is_some() { WANTED_GROUPS } else { 1 },
@@ -90,7 +96,11 @@ impl Limits {
             required,
             multiple: if preferred.is_multiple_of(simd_lanes) { preferred } else { simd_lanes },
             simd_lanes,
-            chosen_items: if metadata.is_none_or(|kernel| kernel.uses_barrier) { CHOSEN_WITH_BARRIER } else { CHOSEN_WITHOUT_BARRIER },
+            chosen_items: if metadata.is_none_or(|kernel| kernel.uses_barrier) {
+                CHOSEN_WITH_BARRIER
+            } else {
+                CHOSEN_WITHOUT_BARRIER
+            },
             uniform: metadata.is_none_or(|kernel| kernel.uniform_work_groups),
             one_group: kernel.workgroup_invariant,
             max_dimensions: kernel.max_work_dim as usize,
@@ -120,9 +130,20 @@ impl Limits {
             shown(global)
         );
         if offset != [0; 3] {
-            ensure!(self.takes_offset, CL_INVALID_GLOBAL_OFFSET, "kernel '{name}' was compiled to take no global offset");
-            let fits = (0..3).all(|dimension| offset[dimension].checked_add(global[dimension]).is_some());
-            ensure!(fits, CL_INVALID_GLOBAL_OFFSET, "the global offset {} and size {} overflow", shown(offset), shown(global));
+            ensure!(
+                self.takes_offset,
+                CL_INVALID_GLOBAL_OFFSET,
+                "kernel '{name}' was compiled to take no global offset"
+            );
+            let fits =
+                (0..3).all(|dimension| offset[dimension].checked_add(global[dimension]).is_some());
+            ensure!(
+                fits,
+                CL_INVALID_GLOBAL_OFFSET,
+                "the global offset {} and size {} overflow",
+                shown(offset),
+                shown(global)
+            );
         }
         let local = match local.or(self.required) {
             Some(local) => {
@@ -137,7 +158,9 @@ impl Limits {
         };
         let lanes = self.simd_lanes;
         ensure!(
-            lanes == 1 || (global[0].is_multiple_of(lanes) && (self.one_group || local[0].is_multiple_of(lanes))),
+            lanes == 1
+                || (global[0].is_multiple_of(lanes)
+                    && (self.one_group || local[0].is_multiple_of(lanes))),
             CL_INVALID_WORK_GROUP_SIZE,
             "kernel '{name}' runs {lanes} work-items in lockstep, which must divide the first global and local sizes, {} and {}",
             global[0],
@@ -146,8 +169,19 @@ impl Limits {
         Ok(Range { dimensions, global, local, offset })
     }
 
-    fn check_group(&self, name: &str, global: [u64; 3], local: [u64; 3], shown: impl Fn([u64; 3]) -> String) -> Result<()> {
-        ensure!(!local.contains(&0), CL_INVALID_WORK_GROUP_SIZE, "the local size {} has no work-items", shown(local));
+    fn check_group(
+        &self,
+        name: &str,
+        global: [u64; 3],
+        local: [u64; 3],
+        shown: impl Fn([u64; 3]) -> String,
+    ) -> Result<()> {
+        ensure!(
+            !local.contains(&0),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "the local size {} has no work-items",
+            shown(local)
+        );
         match self.required {
             Some(required) => ensure!(
                 local == required || self.one_group,
@@ -164,7 +198,9 @@ impl Limits {
                     self.device_max
                 );
                 ensure!(
-                    self.one_group || (product(local) <= self.max_items && (0..3).all(|at| local[at] <= self.max_size[at])),
+                    self.one_group
+                        || (product(local) <= self.max_items
+                            && (0..3).all(|at| local[at] <= self.max_size[at])),
                     CL_INVALID_WORK_GROUP_SIZE,
                     "the local size {} is over the limits of kernel '{name}': {} and {} work-items in all",
                     shown(local),
@@ -174,7 +210,8 @@ impl Limits {
             }
         }
         ensure!(
-            !self.uniform || (0..3).all(|at| local[at] == 1 || global[at].is_multiple_of(local[at])),
+            !self.uniform
+                || (0..3).all(|at| local[at] == 1 || global[at].is_multiple_of(local[at])),
             CL_INVALID_WORK_GROUP_SIZE,
             "the local size {} does not divide the global size {}, as it must for kernel '{name}'",
             shown(local),
@@ -191,7 +228,11 @@ impl Limits {
         let mut local = [1; 3];
         for at in 0..3 {
             let most = budget.min(self.max_size[at]).min(global[at]).max(1);
-            local[at] = if at == 0 { self.choose_width(global[0], most) } else { largest_divisor(global[at], most, 1).unwrap_or(1) };
+            local[at] = if at == 0 {
+                self.choose_width(global[0], most)
+            } else {
+                largest_divisor(global[at], most, 1).unwrap_or(1)
+            };
             budget /= local[at];
         }
         local
@@ -204,7 +245,9 @@ impl Limits {
             // A little less is worth it for groups without a remainder.
             Some(width) if width * 4 >= any => width,
             // An awkward size, such as a prime: a smaller last group is better than tiny ones.
-            _ if !self.uniform && any * 4 < most && most >= self.multiple => most - most % self.multiple,
+            _ if !self.uniform && any * 4 < most && most >= self.multiple => {
+                most - most % self.multiple
+            }
             _ => any,
         }
     }
@@ -230,7 +273,8 @@ mod tests {
     use super::*;
 
     fn ours(uniform_work_groups: bool) -> Limits {
-        let metadata = metadata::Kernel { preferred_multiple: 8, uniform_work_groups, ..Default::default() };
+        let metadata =
+            metadata::Kernel { preferred_multiple: 8, uniform_work_groups, ..Default::default() };
         Limits::new(&Kernel::new("k", 0, 256), Some(&metadata), 0)
     }
 
@@ -240,9 +284,16 @@ mod tests {
         Limits::new(&kernel, None, 0)
     }
 
-    fn resolve(limits: &Limits, global: [u64; 3], local: Option<[u64; 3]>) -> Result<[u64; 3], cl_int> {
+    fn resolve(
+        limits: &Limits,
+        global: [u64; 3],
+        local: Option<[u64; 3]>,
+    ) -> Result<[u64; 3], cl_int> {
         let range = NdRange { dimensions: 3, global, local, offset: [0; 3] };
-        limits.resolve("k", &range, &mut Choice::default()).map(|range| range.local).map_err(|error| error.code())
+        limits
+            .resolve("k", &range, &mut Choice::default())
+            .map(|range| range.local)
+            .map_err(|error| error.code())
     }
 
     #[test]
@@ -266,10 +317,15 @@ mod tests {
     fn stated_limits_hold() {
         let limits = foreign(|kernel| kernel.max_work_group_size = vec![16, 2, 1]);
         assert_eq!(resolve(&limits, [64, 64, 64], None), Ok([16, 2, 1]));
-        assert_eq!(resolve(&limits, [64, 64, 64], Some([4, 4, 1])), Err(CL_INVALID_WORK_GROUP_SIZE));
+        assert_eq!(
+            resolve(&limits, [64, 64, 64], Some([4, 4, 1])),
+            Err(CL_INVALID_WORK_GROUP_SIZE)
+        );
         let task = foreign(|kernel| kernel.max_work_dim = 0);
         assert_eq!(resolve(&task, [2, 1, 1], None), Err(CL_INVALID_WORK_DIMENSION));
-        let invariant = foreign(|kernel| (kernel.workgroup_invariant, kernel.reqd_work_group_size) = (true, [8, 1, 1]));
+        let invariant = foreign(|kernel| {
+            (kernel.workgroup_invariant, kernel.reqd_work_group_size) = (true, [8, 1, 1])
+        });
         assert_eq!(resolve(&invariant, [64, 1, 1], Some([4, 1, 1])), Ok([4, 1, 1]));
     }
 

@@ -49,18 +49,30 @@ impl Signature {
                 ParameterKind::Memory | ParameterKind::Pipe => size_of::<u64>(),
                 ParameterKind::Local | ParameterKind::Sampler => size_of::<u32>(),
             };
-            let written = metadata.and_then(|kernel| kernel.args.get(index)).is_none_or(|arg| arg.written);
+            let written =
+                metadata.and_then(|kernel| kernel.args.get(index)).is_none_or(|arg| arg.written);
             let access = match arg.space {
                 AddressSpace::Constant => Access::Read,
-                _ if written && (metadata.is_some() || !arg.qualifiers.contains(Qualifiers::CONST)) => Access::Write,
+                _ if written
+                    && (metadata.is_some() || !arg.qualifiers.contains(Qualifiers::CONST)) =>
+                {
+                    Access::Write
+                }
                 _ => Access::Const,
             };
             let offset = bytes;
             bytes += size;
-            Parameter { kind, offset, size, memory: arg.location().and_then(|name| design.memory_named(name)), access }
+            Parameter {
+                kind,
+                offset,
+                size,
+                memory: arg.location().and_then(|name| design.memory_named(name)),
+                access,
+            }
         };
         let parameters = kernel.declared_args().iter().enumerate().map(parameter).collect();
-        let streams = kernel.streaming.is_some() || kernel.args.iter().any(|arg| arg.streaming_interface.is_some());
+        let streams = kernel.streaming.is_some()
+            || kernel.args.iter().any(|arg| arg.streaming_interface.is_some());
         Self { parameters, bytes, through_registers: design.has_csr && !streams }
     }
 

@@ -73,7 +73,11 @@ impl Binary {
     pub(super) fn read(bytes: &[u8], device: &OpenDevice, fit: Fit) -> Result<Arc<Self>> {
         let binary = Self::check(bytes, &device.board().design(), fit);
         binary.map(Arc::new).map_err(|reason| {
-            error!(CL_INVALID_BINARY, "the image cannot be used on {}: {reason}", device.device().name())
+            error!(
+                CL_INVALID_BINARY,
+                "the image cannot be used on {}: {reason}",
+                device.device().name()
+            )
         })
     }
 
@@ -85,7 +89,12 @@ impl Binary {
 
     fn check(bytes: &[u8], board: &Design, fit: Fit) -> Result<Self, Box<dyn std::error::Error>> {
         if bytes.len() > aocx::MAX_LEN {
-            return Err(format!("it takes {} bytes, over the limit of {}", bytes.len(), aocx::MAX_LEN).into());
+            return Err(format!(
+                "it takes {} bytes, over the limit of {}",
+                bytes.len(),
+                aocx::MAX_LEN
+            )
+            .into());
         }
         let owned = OwnedImage::try_new(Aligned::new(bytes), |copy| Image::parse(copy.bytes()))?;
         let image = owned.borrow_dependent();
@@ -100,10 +109,18 @@ impl Binary {
         }
         match image.container.section(section::BITSTREAM) {
             // The metadata's checksum covers the bitstream. Without that, its own must do.
-            Some(bitstream) if metadata.is_none() && Bitstream::is_ours(bitstream) => drop(Bitstream::decode(bitstream)?),
+            Some(bitstream) if metadata.is_none() && Bitstream::is_ours(bitstream) => {
+                drop(Bitstream::decode(bitstream)?)
+            }
             Some([_, ..]) => {}
             _ if image.design.rand_hash == board.rand_hash => {}
-            _ => return Err(format!("it has no bitstream: expected a section {}, as a finished .aocx file has", section::BITSTREAM).into()),
+            _ => {
+                return Err(format!(
+                    "it has no bitstream: expected a section {}, as a finished .aocx file has",
+                    section::BITSTREAM
+                )
+                .into());
+            }
         }
         check_arguments(&image.design)?;
         let design = Arc::new(image.design.clone());
@@ -140,7 +157,11 @@ impl Binary {
 
     /// The kernels that an application may launch.
     pub fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        self.design.kernels.iter().map(|kernel| kernel.name.as_str()).filter(|name| *name != COPY_KERNEL)
+        self.design
+            .kernels
+            .iter()
+            .map(|kernel| kernel.name.as_str())
+            .filter(|name| *name != COPY_KERNEL)
     }
 
     /// The index in the design of one of [`kernel_names`](Self::kernel_names).
@@ -157,12 +178,18 @@ fn check_arguments(design: &Design) -> Result<(), String> {
     for kernel in &design.kernels {
         let bytes: u64 = kernel.args.iter().map(|arg| u64::from(arg.size)).sum();
         if bytes > MAX_ARGUMENT_BYTES {
-            return Err(format!("the arguments of kernel '{}' take {bytes} bytes, expected at most {MAX_ARGUMENT_BYTES}", kernel.name));
+            return Err(format!(
+                "the arguments of kernel '{}' take {bytes} bytes, expected at most {MAX_ARGUMENT_BYTES}",
+                kernel.name
+            ));
         }
         let mut locations = kernel.args.iter().filter_map(|arg| arg.location());
         if let Some(location) = locations.find(|location| design.memory_named(location).is_none()) {
             let known = listed(design.memories.iter().map(|memory| memory.name.as_str()));
-            return Err(format!("kernel '{}' has an argument in memory '{location}', expected one of {known}", kernel.name));
+            return Err(format!(
+                "kernel '{}' has an argument in memory '{location}', expected one of {known}",
+                kernel.name
+            ));
         }
     }
     Ok(())

@@ -59,14 +59,23 @@ struct Resident {
 
 impl Resident {
     fn found(board: &Board, pristine: bool) -> Self {
-        Self { binary: Binary::found(board.design()), owner: Weak::new(), pristine, channels: Channels::default() }
+        Self {
+            binary: Binary::found(board.design()),
+            owner: Weak::new(),
+            pristine,
+            channels: Channels::default(),
+        }
     }
 
     /// Whether `instance` can use the board as it is. Programs with the same design share it,
     /// unless they have globals to keep apart.
     fn serves(&self, instance: &Instance) -> bool {
-        let shares = || !instance.may_program() || (self.binary.image().is_some() && self.binary.globals().is_empty());
-        std::ptr::eq(self.owner.as_ptr(), instance) || (shares() && self.binary.same_design(instance.binary()))
+        let shares = || {
+            !instance.may_program()
+                || (self.binary.image().is_some() && self.binary.globals().is_empty())
+        };
+        std::ptr::eq(self.owner.as_ptr(), instance)
+            || (shares() && self.binary.same_design(instance.binary()))
     }
 }
 
@@ -107,7 +116,11 @@ impl DevicePrograms {
             waiting: Vec::new(),
             explained: false,
         };
-        Self { state: Mutex::new(state), copy_kernel: Mutex::new(()), compiler: Compiler::new(&board.design()) }
+        Self {
+            state: Mutex::new(state),
+            copy_kernel: Mutex::new(()),
+            compiler: Compiler::new(&board.design()),
+        }
     }
 
     pub(super) fn loaded_binary(&self) -> Arc<Binary> {
@@ -155,10 +168,17 @@ impl DevicePrograms {
     }
 
     /// Puts `instance` on the board if no live program holds it.
-    pub(super) fn load_if_free(&self, device: &OpenDevice, instance: &Arc<Instance>) -> Result<()> {
+    pub(super) fn load_if_free(
+        &self,
+        device: &Arc<OpenDevice>,
+        instance: &Arc<Instance>,
+    ) -> Result<()> {
         scheduler::batch(|| {
             let mut state = self.state.lock();
-            if !instance.may_program() || !state.is_free() || state.resident.owner.strong_count() > 0 {
+            if !instance.may_program()
+                || !state.is_free()
+                || state.resident.owner.strong_count() > 0
+            {
                 return Ok(());
             }
             if state.resident.serves(instance) {
@@ -170,7 +190,11 @@ impl DevicePrograms {
     }
 
     /// Waits for the launches in flight, then programs the board even if it holds this design.
-    pub(super) fn load_now(&self, device: &OpenDevice, instance: &Arc<Instance>) -> Result<()> {
+    pub(super) fn load_now(
+        &self,
+        device: &Arc<OpenDevice>,
+        instance: &Arc<Instance>,
+    ) -> Result<()> {
         loop {
             let loaded = scheduler::batch(|| {
                 let mut state = self.state.lock();
@@ -199,12 +223,20 @@ impl DevicePrograms {
     /// Notes in the log why commands wait, once a host thread has waited long for them.
     pub(crate) fn stalled(&self, device: &OpenDevice, waited: Duration) {
         let mut state = self.state.lock();
-        if waited < LONG_WAIT || state.waiting.is_empty() || state.switching || mem::replace(&mut state.explained, true) {
+        if waited < LONG_WAIT
+            || state.waiting.is_empty()
+            || state.switching
+            || mem::replace(&mut state.explained, true)
+        {
             return;
         }
         let kernels = &state.resident.binary.design().kernels;
-        let running = super::listed(state.circuits.busy().map(|kernel| kernels[kernel].name.as_str()));
-        tracing::warn!("another program waits to be put on {} until these kernels end: {running}", device.device().name());
+        let running =
+            super::listed(state.circuits.busy().map(|kernel| kernels[kernel].name.as_str()));
+        tracing::warn!(
+            "another program waits to be put on {} until these kernels end: {running}",
+            device.device().name()
+        );
     }
 
     /// Resets the kernels, which fails every launch that the board has been given.
@@ -215,7 +247,10 @@ impl DevicePrograms {
             return Ok(());
         }
         let mut harvest = Harvest::default();
-        state.circuits.cancel_queued(&error!(CL_OUT_OF_RESOURCES, "the kernels were reset before this launch began"), &mut harvest);
+        state.circuits.cancel_queued(
+            &error!(CL_OUT_OF_RESOURCES, "the kernels were reset before this launch began"),
+            &mut harvest,
+        );
         let result = device.board().reset_kernels();
         state.collect(device.board(), &mut harvest);
         drop(state);
@@ -249,14 +284,21 @@ impl Drop for Switching<'_, '_> {
 }
 
 /// Hands a free board to `instance`. The lock is released meanwhile.
-fn switch(state: &mut MutexGuard<'_, State>, device: &OpenDevice, instance: &Arc<Instance>, always_program: bool) -> Result<()> {
+fn switch(
+    state: &mut MutexGuard<'_, State>,
+    device: &Arc<OpenDevice>,
+    instance: &Arc<Instance>,
+    always_program: bool,
+) -> Result<()> {
     let binary = instance.binary();
     let _span = tracing::info_span!("reprogram", design = binary.design().rand_hash).entered();
     let started = Instant::now();
     state.switching = true;
     let Switching(state) = &mut Switching(state);
 
-    if let Some(owner) = state.resident.owner.upgrade().filter(|owner| !owner.binary().globals().is_empty()) {
+    if let Some(owner) =
+        state.resident.owner.upgrade().filter(|owner| !owner.binary().globals().is_empty())
+    {
         MutexGuard::unlocked(state, || owner.save_globals(device))?;
     }
     // A design found on the board is as good as new if a reset restores it. Only programming
@@ -275,7 +317,12 @@ fn switch(state: &mut MutexGuard<'_, State>, device: &OpenDevice, instance: &Arc
     state.quick = started.elapsed() < QUICK_SWITCH;
     match loaded {
         Ok(channels) => {
-            state.resident = Resident { binary: binary.clone(), owner: Arc::downgrade(instance), pristine: false, channels };
+            state.resident = Resident {
+                binary: binary.clone(),
+                owner: Arc::downgrade(instance),
+                pristine: false,
+                channels,
+            };
             Ok(())
         }
         Err(error) => {
@@ -286,12 +333,16 @@ fn switch(state: &mut MutexGuard<'_, State>, device: &OpenDevice, instance: &Arc
 }
 
 /// Programs the board, and gives the design back its globals before any autorun kernel sees them.
-fn load(device: &OpenDevice, instance: &Instance, adopt: bool) -> Result<Channels> {
+fn load(device: &Arc<OpenDevice>, instance: &Instance, adopt: bool) -> Result<Channels> {
     let board = device.board();
     let hold_autorun = !instance.binary().globals().is_empty();
     if !adopt {
         let Some(image) = instance.binary().image() else {
-            bail!(CL_INVALID_OPERATION, "the program has no image to program {} with", device.device().name());
+            bail!(
+                CL_INVALID_OPERATION,
+                "the program has no image to program {} with",
+                device.device().name()
+            );
         };
         let program = |memory_saved| Ok(board.program(image, Load { memory_saved, hold_autorun })?);
         if matches!(program(false)?, Programmed::WouldLoseMemory) {

@@ -3,7 +3,9 @@
 use std::env;
 use std::sync::Arc;
 
-use fabricl_format::build::{Bytes, Failure, Input, Job, MAX_SOURCE_BYTES, Object, Request, SourceFile};
+use fabricl_format::build::{
+    Bytes, Failure, Input, Job, MAX_SOURCE_BYTES, Object, Request, SourceFile,
+};
 use fabricl_format::options::{Options, Stage};
 use opencl_sys::*;
 
@@ -11,7 +13,9 @@ use super::binary::Fit;
 use super::create::{load_if_free, open_devices};
 use super::library::Shelf;
 use super::{Binary, Build, Instance, Origin, Product, Program};
-use crate::{CompilerMode, Context, Device, Error, OpenDevice, Result, bail, ensure, error, settings};
+use crate::{
+    CompilerMode, Context, Device, Error, OpenDevice, Result, bail, ensure, error, settings,
+};
 
 /// A program whose source `#include` finds under this name.
 pub type Header<'a> = (&'a str, Arc<Program>);
@@ -35,9 +39,15 @@ struct Codes {
 impl Codes {
     fn of(stage: Stage) -> Self {
         let (options, unavailable, failure) = match stage {
-            Stage::Build => (CL_INVALID_BUILD_OPTIONS, CL_COMPILER_NOT_AVAILABLE, CL_BUILD_PROGRAM_FAILURE),
-            Stage::Compile => (CL_INVALID_COMPILER_OPTIONS, CL_COMPILER_NOT_AVAILABLE, CL_COMPILE_PROGRAM_FAILURE),
-            Stage::Link => (CL_INVALID_LINKER_OPTIONS, CL_LINKER_NOT_AVAILABLE, CL_LINK_PROGRAM_FAILURE),
+            Stage::Build => {
+                (CL_INVALID_BUILD_OPTIONS, CL_COMPILER_NOT_AVAILABLE, CL_BUILD_PROGRAM_FAILURE)
+            }
+            Stage::Compile => {
+                (CL_INVALID_COMPILER_OPTIONS, CL_COMPILER_NOT_AVAILABLE, CL_COMPILE_PROGRAM_FAILURE)
+            }
+            Stage::Link => {
+                (CL_INVALID_LINKER_OPTIONS, CL_LINKER_NOT_AVAILABLE, CL_LINK_PROGRAM_FAILURE)
+            }
         };
         Self { options, unavailable, failure }
     }
@@ -46,7 +56,7 @@ impl Codes {
 /// One call's work for one device.
 struct Task<'a> {
     context: &'a Context,
-    device: &'a OpenDevice,
+    device: &'a Arc<OpenDevice>,
     stage: Stage,
     options: &'a str,
     log: String,
@@ -66,7 +76,9 @@ impl Program {
     /// An image is built already, and takes any options. An object needs linking.
     fn build_binaries(&self, devices: &[Arc<Device>], options: &str) -> Result<()> {
         let products: Vec<_> = self.builds().into_iter().map(|build| build.product).collect();
-        self.run(Stage::Build, &self.positions(devices)?, options, |task, position| match &products[position] {
+        self.run(Stage::Build, &self.positions(devices)?, options, |task, position| match &products
+            [position]
+        {
             Some(Product::Object(_, bytes)) => {
                 // Options such as `-D` have nothing left to act on, and linking would refuse them.
                 if Options::parse(options, Stage::Link).is_err() {
@@ -75,30 +87,64 @@ impl Program {
                 task.make(Job::Link(vec![Bytes::from(&bytes[..])]))
             }
             Some(executable) => Ok(executable.clone()),
-            None => bail!(CL_INVALID_BINARY, "the program has no binary for {}", task.device.device().name()),
+            None => bail!(
+                CL_INVALID_BINARY,
+                "the program has no binary for {}",
+                task.device.device().name()
+            ),
         })
     }
 
     /// `clCompileProgram`. No devices means all of the program's.
-    pub fn compile(&self, devices: &[Arc<Device>], options: &str, headers: &[Header<'_>]) -> Result<()> {
+    pub fn compile(
+        &self,
+        devices: &[Arc<Device>],
+        options: &str,
+        headers: &[Header<'_>],
+    ) -> Result<()> {
         let input = self.input(headers, "compiled")?;
         check_options(options, Stage::Compile)?;
-        self.run(Stage::Compile, &self.positions(devices)?, options, |task, _| task.make(Job::Compile(input.clone())))
+        self.run(Stage::Compile, &self.positions(devices)?, options, |task, _| {
+            task.make(Job::Compile(input.clone()))
+        })
     }
 
     /// `clLinkProgram`. No devices means all of the context's.
-    pub fn link(context: &Arc<Context>, devices: &[Arc<Device>], options: &str, inputs: &[Arc<Program>]) -> Result<Linked> {
-        let devices = if devices.is_empty() { context.devices().to_vec() } else { open_devices(context, devices.iter())? };
+    pub fn link(
+        context: &Arc<Context>,
+        devices: &[Arc<Device>],
+        options: &str,
+        inputs: &[Arc<Program>],
+    ) -> Result<Linked> {
+        let devices = if devices.is_empty() {
+            context.devices().to_vec()
+        } else {
+            open_devices(context, devices.iter())?
+        };
         check_options(options, Stage::Link)?;
         let foreign = inputs.iter().position(|input| !Arc::ptr_eq(&input.context, context));
         if let Some(index) = foreign {
             bail!(CL_INVALID_PROGRAM, "input program {index} belongs to another context");
         }
-        let objects = devices.iter().map(|device| objects_for(device.device(), inputs)).collect::<Result<Vec<_>>>()?;
-        let positions: Vec<_> = (0..devices.len()).filter(|&position| !objects[position].is_empty()).collect();
-        ensure!(!positions.is_empty(), CL_INVALID_OPERATION, "no input program is a compiled object or a library");
-        let program = Self::new(context, Origin::Linked, devices.into_iter().map(|device| (device, None)).collect());
-        match program.run(Stage::Link, &positions, options, |task, position| task.make(Job::Link(objects[position].clone()))) {
+        let objects = devices
+            .iter()
+            .map(|device| objects_for(device.device(), inputs))
+            .collect::<Result<Vec<_>>>()?;
+        let positions: Vec<_> =
+            (0..devices.len()).filter(|&position| !objects[position].is_empty()).collect();
+        ensure!(
+            !positions.is_empty(),
+            CL_INVALID_OPERATION,
+            "no input program is a compiled object or a library"
+        );
+        let program = Self::new(
+            context,
+            Origin::Linked,
+            devices.into_iter().map(|device| (device, None)).collect(),
+        );
+        match program.run(Stage::Link, &positions, options, |task, position| {
+            task.make(Job::Link(objects[position].clone()))
+        }) {
             Err(error) if error.code() != CL_LINK_PROGRAM_FAILURE => Err(error),
             result => Ok(Linked { program, result }),
         }
@@ -109,16 +155,25 @@ impl Program {
             Origin::Source(text) => {
                 let embed = |(name, header): &Header<'_>| match header.source() {
                     Some(text) => Ok(SourceFile::new(*name, text)),
-                    None => Err(error!(CL_INVALID_OPERATION, "the program given as header '{name}' has no source")),
+                    None => Err(error!(
+                        CL_INVALID_OPERATION,
+                        "the program given as header '{name}' has no source"
+                    )),
                 };
                 let headers = headers.iter().map(embed).collect::<Result<_>>()?;
-                Ok(Input::Source { sources: vec![SourceFile::new(Input::UNNAMED, text.as_slice())], headers })
+                Ok(Input::Source {
+                    sources: vec![SourceFile::new(Input::UNNAMED, text.as_slice())],
+                    headers,
+                })
             }
             Origin::Il(module) => {
                 let constants = self.state.lock().constants.clone().into_iter().collect();
                 Ok(Input::SpirV { module: Bytes::from(module.bytes()), constants })
             }
-            _ => bail!(CL_INVALID_OPERATION, "the program has neither source nor SPIR-V, so it cannot be {verb}"),
+            _ => bail!(
+                CL_INVALID_OPERATION,
+                "the program has neither source nor SPIR-V, so it cannot be {verb}"
+            ),
         }
     }
 
@@ -141,7 +196,8 @@ impl Program {
         let mut result = Ok(());
         for &position in positions {
             let device = &self.devices[position];
-            let mut task = Task { context: &self.context, device, stage, options, log: String::new() };
+            let mut task =
+                Task { context: &self.context, device, stage, options, log: String::new() };
             let made = work(&mut task, position);
             let mut state = self.state.lock();
             let build = &mut state.builds[position];
@@ -162,14 +218,25 @@ impl Program {
 
     fn begin(&self, positions: &[usize], options: &str) -> Result<()> {
         let mut state = self.state.lock();
-        ensure!(state.kernels == 0, CL_INVALID_OPERATION, "the program still has {} kernel objects", state.kernels);
-        let busy = positions.iter().any(|&position| state.builds[position].status == CL_BUILD_IN_PROGRESS);
+        ensure!(
+            state.kernels == 0,
+            CL_INVALID_OPERATION,
+            "the program still has {} kernel objects",
+            state.kernels
+        );
+        let busy =
+            positions.iter().any(|&position| state.builds[position].status == CL_BUILD_IN_PROGRESS);
         ensure!(!busy, CL_INVALID_OPERATION, "another build of the program has not ended");
         for &position in positions {
             let build = &mut state.builds[position];
             // A binary is all that such a program has, so a failed build must not lose it.
             let product = build.product.take().filter(|_| matches!(self.origin, Origin::Binary));
-            *build = Build { status: CL_BUILD_IN_PROGRESS, options: options.to_owned(), log: String::new(), product };
+            *build = Build {
+                status: CL_BUILD_IN_PROGRESS,
+                options: options.to_owned(),
+                log: String::new(),
+                product,
+            };
         }
         Ok(())
     }
@@ -180,8 +247,18 @@ impl Task<'_> {
     fn build(&mut self, input: &Input) -> Result<Product> {
         let options = self.context.options();
         let shelf = match input {
-            Input::Source { sources, .. } if matches!(options.mode, CompilerMode::CreateLibrary | CompilerMode::UseLibrary) => {
-                Shelf::new(&options.library_root, &self.device.board().design().board, self.options, &sources[0].text)
+            Input::Source { sources, .. }
+                if matches!(
+                    options.mode,
+                    CompilerMode::CreateLibrary | CompilerMode::UseLibrary
+                ) =>
+            {
+                Shelf::new(
+                    &options.library_root,
+                    &self.device.board().design().board,
+                    self.options,
+                    &sources[0].text,
+                )
             }
             _ => return self.make(Job::Build(input.clone())),
         };
@@ -202,12 +279,23 @@ impl Task<'_> {
         let (codes, name) = (Codes::of(self.stage), self.device.device().name());
         let compiler = &self.device.programs().compiler;
         let Some(path) = self.device.board().compiler() else {
-            bail!(codes.unavailable, "{name} has no compiler; it takes only images that were compiled for it ahead of time");
+            bail!(
+                codes.unavailable,
+                "{name} has no compiler; it takes only images that were compiled for it ahead of time"
+            );
         };
         let mode = self.context.options().mode;
-        ensure!(mode != CompilerMode::Preloaded, codes.unavailable, "compiler mode 3 uses only the design that is on {name}");
+        ensure!(
+            mode != CompilerMode::Preloaded,
+            codes.unavailable,
+            "compiler mode 3 uses only the design that is on {name}"
+        );
         let size = source_bytes(&job);
-        ensure!(size <= MAX_SOURCE_BYTES, codes.failure, "the program takes {size} bytes, over the limit of {MAX_SOURCE_BYTES}");
+        ensure!(
+            size <= MAX_SOURCE_BYTES,
+            codes.failure,
+            "the program takes {size} bytes, over the limit of {MAX_SOURCE_BYTES}"
+        );
         let failed = |reason: String| Error::new(codes.failure, reason);
         let request = Request {
             rom: compiler.rom().map_err(failed)?,
@@ -221,8 +309,12 @@ impl Task<'_> {
         self.log = reply.log;
         let output = reply.result.map_err(|failure| {
             let code = if failure == Failure::Options { codes.options } else { codes.failure };
-            let cause = self.log.lines().find(|line| line.contains("error")).unwrap_or(self.log.trim_end());
-            error!(code, "the compiler of {name} failed (the build log has all its messages): {cause}")
+            let cause =
+                self.log.lines().find(|line| line.contains("error")).unwrap_or(self.log.trim_end());
+            error!(
+                code,
+                "the compiler of {name} failed (the build log has all its messages): {cause}"
+            )
         })?;
         match Object::decode(&output) {
             Ok(object) => Ok(Product::Object(object.kind, output.into_vec().into())),
@@ -232,7 +324,8 @@ impl Task<'_> {
 
     fn executable(&self, image: &[u8]) -> Result<Product> {
         let binary = Binary::read(image, self.device, Fit::Whole);
-        let binary = binary.map_err(|error| Error::new(Codes::of(self.stage).failure, error.message()))?;
+        let binary =
+            binary.map_err(|error| Error::new(Codes::of(self.stage).failure, error.message()))?;
         let instance = Instance::new(binary, self.context.options().mode);
         // Only autorun kernels can tell whether a design is loaded before a command needs it.
         if instance.binary().metadata().is_none_or(|metadata| metadata.has_autorun()) {
@@ -243,15 +336,20 @@ impl Task<'_> {
 }
 
 fn check_options(options: &str, stage: Stage) -> Result<()> {
-    Options::parse(options, stage).map(drop).map_err(|reason| error!(Codes::of(stage).options, "{reason}"))
+    Options::parse(options, stage)
+        .map(drop)
+        .map_err(|reason| error!(Codes::of(stage).options, "{reason}"))
 }
 
 fn source_bytes(job: &Job) -> usize {
     match job {
-        Job::Build(Input::Source { sources, headers }) | Job::Compile(Input::Source { sources, headers }) => {
+        Job::Build(Input::Source { sources, headers })
+        | Job::Compile(Input::Source { sources, headers }) => {
             sources.iter().chain(headers).map(|file| file.text.len()).sum()
         }
-        Job::Build(Input::SpirV { module, .. }) | Job::Compile(Input::SpirV { module, .. }) => module.len(),
+        Job::Build(Input::SpirV { module, .. }) | Job::Compile(Input::SpirV { module, .. }) => {
+            module.len()
+        }
         Job::Link(_) | Job::Rebuild(_) => 0,
     }
 }
@@ -260,7 +358,11 @@ fn source_bytes(job: &Job) -> usize {
 fn objects_for(device: &Device, inputs: &[Arc<Program>]) -> Result<Vec<Bytes>> {
     let mut objects = Vec::new();
     for build in inputs.iter().filter_map(|input| input.build_for(device).ok()) {
-        ensure!(build.status != CL_BUILD_IN_PROGRESS, CL_INVALID_OPERATION, "an input program is still being compiled");
+        ensure!(
+            build.status != CL_BUILD_IN_PROGRESS,
+            CL_INVALID_OPERATION,
+            "an input program is still being compiled"
+        );
         if let Some(Product::Object(_, bytes)) = &build.product {
             objects.push(Bytes::from(&bytes[..]));
         }

@@ -36,7 +36,10 @@ impl Key {
     pub fn new(compiler: &Path, request: &[u8]) -> Option<Self> {
         let file = fs::metadata(compiler).ok()?;
         let mut hasher = blake3::Hasher::new();
-        hasher.update(compiler.as_os_str().as_bytes()).update(&[0]).update(&file.len().to_le_bytes());
+        hasher
+            .update(compiler.as_os_str().as_bytes())
+            .update(&[0])
+            .update(&file.len().to_le_bytes());
         hasher.update(&file.mtime().to_le_bytes()).update(&file.mtime_nsec().to_le_bytes());
         Some(Self(hasher.update(request).finalize()))
     }
@@ -61,24 +64,31 @@ impl Cache {
             .or_else(|| Some(path("HOME")?.join(".cache/fabricl")))?;
         let mib = env::var("FABRICL_CACHE_MIB").map_or(DEFAULT_MIB, |text| {
             text.trim().parse().unwrap_or_else(|_| {
-                tracing::warn!("FABRICL_CACHE_MIB is '{text}', expected a whole number; it is ignored");
+                tracing::warn!(
+                    "FABRICL_CACHE_MIB is '{text}', expected a whole number; it is ignored"
+                );
                 DEFAULT_MIB
             })
         });
-        (mib > 0).then(|| Self { root, shard_bytes: mib.saturating_mul(1 << 20) / u64::from(SHARDS) })
+        (mib > 0)
+            .then(|| Self { root, shard_bytes: mib.saturating_mul(1 << 20) / u64::from(SHARDS) })
     }
 
     /// The stored reply, if it is whole and the files that it rests on are unchanged.
     pub fn find(&self, key: &Key) -> Option<Reply> {
         let file = open(&self.shard(key).join(file_name(key))).ok()?;
-        let facts = file.metadata().ok().filter(|facts| facts.is_file() && facts.len() <= self.shard_bytes)?;
+        let facts = file
+            .metadata()
+            .ok()
+            .filter(|facts| facts.is_file() && facts.len() <= self.shard_bytes)?;
         let mut entry = Vec::new();
         (&file).read_to_end(&mut entry).ok()?;
         let (seal, content) = entry.split_first_chunk()?;
         if *seal != key.seal(content) {
             return None;
         }
-        let reply = Reply::decode(content).ok().filter(|reply| reply.files.iter().all(is_unchanged))?;
+        let reply =
+            Reply::decode(content).ok().filter(|reply| reply.files.iter().all(is_unchanged))?;
         if facts.modified().is_ok_and(|used| used.elapsed().is_ok_and(|age| age > TOUCH_AFTER)) {
             // A read-only cache serves all the same.
             let _ = file.set_modified(SystemTime::now());
@@ -93,7 +103,8 @@ impl Cache {
         }
         let content = reply.encode();
         let entry = [&key.seal(&content), content.as_slice()].concat();
-        let room = self.shard_bytes.checked_sub(entry.len() as u64).ok_or(ErrorKind::FileTooLarge)?;
+        let room =
+            self.shard_bytes.checked_sub(entry.len() as u64).ok_or(ErrorKind::FileTooLarge)?;
         let shard = self.shard(key);
         // An entry is code that will be run, so a new cache is the user's alone.
         DirBuilder::new().recursive(true).mode(0o700).create(&shard)?;
@@ -131,9 +142,13 @@ fn open(path: &Path) -> io::Result<File> {
 }
 
 fn is_unchanged(read: &FileRead) -> bool {
-    let file = open(Path::new(&read.path)).ok().filter(|file| file.metadata().is_ok_and(|facts| facts.is_file()));
+    let file = open(Path::new(&read.path))
+        .ok()
+        .filter(|file| file.metadata().is_ok_and(|facts| facts.is_file()));
     match (file, read.digest) {
-        (Some(file), Some(digest)) => blake3::Hasher::new().update_reader(file).is_ok_and(|hasher| hasher.finalize() == digest),
+        (Some(file), Some(digest)) => blake3::Hasher::new()
+            .update_reader(file)
+            .is_ok_and(|hasher| hasher.finalize() == digest),
         (file, digest) => file.is_none() && digest.is_none(),
     }
 }
@@ -184,7 +199,8 @@ mod tests {
     #[test]
     fn an_entry_lasts_while_its_files_are_unchanged() {
         let root = tempfile::tempdir().unwrap();
-        let (cache, header, hider) = (cache(&root), root.path().join("a.h"), root.path().join("b.h"));
+        let (cache, header, hider) =
+            (cache(&root), root.path().join("a.h"), root.path().join("b.h"));
         fs::write(&header, "1").unwrap();
         let files = vec![
             FileRead { path: header.clone().into(), digest: Some(blake3::hash(b"1").into()) },
@@ -233,7 +249,10 @@ mod tests {
         fs::write(&bystander, [0; 9000]).unwrap();
         assert!(cache.find(&key(0)).is_some());
         cache.store(&key(3), &reply(1000, vec![])).unwrap();
-        assert_eq!([0, 1, 2, 3].map(|number| cache.find(&key(number)).is_some()), [true, false, true, true]);
+        assert_eq!(
+            [0, 1, 2, 3].map(|number| cache.find(&key(number)).is_some()),
+            [true, false, true, true]
+        );
         assert!(cache.store(&key(4), &reply(5000, vec![])).is_err());
         assert!(bystander.exists());
     }

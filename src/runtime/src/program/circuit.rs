@@ -130,7 +130,13 @@ impl Circuits {
         if has_room {
             start(board, kernel, range, args, printf.as_deref())?;
         }
-        let run = Run { completion: job.completion(), pins, printf, pipes: pipes.to_vec(), result: Ok(()) };
+        let run = Run {
+            completion: job.completion(),
+            pins,
+            printf,
+            pipes: pipes.to_vec(),
+            result: Ok(()),
+        };
         if !has_room {
             circuit.queued.push_back(Queued { run, range, args: args.to_vec() });
             return Ok(());
@@ -156,7 +162,9 @@ impl Circuits {
 
     /// Fails the launches that the board has not been given.
     pub fn cancel_queued(&mut self, reason: &Error, harvest: &mut Harvest) {
-        for Queued { mut run, .. } in self.by_kernel.iter_mut().flat_map(|circuit| circuit.queued.drain(..)) {
+        for Queued { mut run, .. } in
+            self.by_kernel.iter_mut().flat_map(|circuit| circuit.queued.drain(..))
+        {
             run.fail_on(Err(reason.clone()));
             harvest.ended.push(run);
         }
@@ -169,7 +177,13 @@ impl Circuit {
     }
 
     /// Tells whether any launch has ended.
-    fn take_reports(&mut self, board: &Board, design: &Design, kernel: usize, harvest: &mut Harvest) -> bool {
+    fn take_reports(
+        &mut self,
+        board: &Board,
+        design: &Design,
+        kernel: usize,
+        harvest: &mut Harvest,
+    ) -> bool {
         let before = self.started.len();
         while let Some(run) = self.started.front_mut() {
             run.pipes.iter().for_each(|pipe| pipe.feed());
@@ -212,7 +226,14 @@ impl Circuit {
     }
 }
 
-fn start(board: &Board, kernel: usize, range: Range, args: &[u8], printf: Option<&Scratch>) -> Result<()> {
-    let printf = printf.map(|buffer| PrintfBuffer { address: buffer.address(), size: printf::buffer_bytes() });
+fn start(
+    board: &Board,
+    kernel: usize,
+    range: Range,
+    args: &[u8],
+    printf: Option<&Scratch>,
+) -> Result<()> {
+    let printf = printf
+        .map(|buffer| PrintfBuffer { address: buffer.address(), size: printf::buffer_bytes() });
     Ok(board.launch(kernel, &Launch { range, args, printf })?)
 }

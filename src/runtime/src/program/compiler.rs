@@ -20,12 +20,17 @@ pub(super) struct Compiler {
 
 impl Compiler {
     pub fn new(design: &Design) -> Self {
-        Self { bare_board: Design::new("0", &design.board, design.memories.clone()), idle: Mutex::default() }
+        Self {
+            bare_board: Design::new("0", &design.board, design.memories.clone()),
+            idle: Mutex::default(),
+        }
     }
 
     /// The autodiscovery string that tells the compiler what to build for.
     pub fn rom(&self) -> Result<String, String> {
-        self.bare_board.write().map_err(|reason| format!("the board cannot be described to its compiler: {reason}"))
+        self.bare_board
+            .write()
+            .map_err(|reason| format!("the board cannot be described to its compiler: {reason}"))
     }
 
     /// The answer to `request` of the compiler at `path`, or why it gave none.
@@ -37,7 +42,9 @@ impl Compiler {
             tracing::debug!("the build is in the cache");
             return Ok(reply);
         }
-        let reply = self.ask(path, &request).map_err(|reason| format!("the compiler {} {reason}", path.display()))?;
+        let reply = self
+            .ask(path, &request)
+            .map_err(|reason| format!("the compiler {} {reason}", path.display()))?;
         if let Some((cache, key)) = cache
             && let Err(reason) = cache.store(&key, &reply)
         {
@@ -51,14 +58,17 @@ impl Compiler {
         let idle = self.idle.lock().take();
         let child = match idle.filter(|child| process::send(child.socket(), request).is_ok()) {
             Some(child) => child,
-            None => start(path, request).map_err(|reason| format!("could not be started: {reason}"))?,
+            None => {
+                start(path, request).map_err(|reason| format!("could not be started: {reason}"))?
+            }
         };
         let answer = match process::receive(child.socket(), MAX_MESSAGE_BYTES) {
             Ok(Some(answer)) => answer,
             Ok(None) => return Err(format!("ended without an answer ({})", child.wait())),
             Err(reason) => return Err(format!("broke off its answer: {reason}")),
         };
-        let reply = Reply::decode(&answer).map_err(|reason| format!("gave an answer that cannot be read: {reason}"))?;
+        let reply = Reply::decode(&answer)
+            .map_err(|reason| format!("gave an answer that cannot be read: {reason}"))?;
         let surplus = self.idle.lock().replace(child);
         drop(surplus);
         Ok(reply)

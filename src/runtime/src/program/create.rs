@@ -29,12 +29,20 @@ impl Program {
     /// `clCreateProgramWithIL`.
     pub fn from_il(context: &Arc<Context>, module: &[u8]) -> Result<Arc<Self>> {
         let compiles = context.devices().iter().any(|device| device.board().compiler().is_some());
-        ensure!(compiles, CL_INVALID_OPERATION, "no board of the context has a compiler, so none takes SPIR-V");
+        ensure!(
+            compiles,
+            CL_INVALID_OPERATION,
+            "no board of the context has a compiler, so none takes SPIR-V"
+        );
         Ok(Self::unbuilt(context, Origin::Il(spirv::Module::parse(module)?)))
     }
 
     fn unbuilt(context: &Arc<Context>, origin: Origin) -> Arc<Self> {
-        Self::new(context, origin, context.devices().iter().map(|device| (device.clone(), None)).collect())
+        Self::new(
+            context,
+            origin,
+            context.devices().iter().map(|device| (device.clone(), None)).collect(),
+        )
     }
 
     /// `clCreateProgramWithBinary`. `report` is given the position and the status of each binary.
@@ -62,21 +70,40 @@ impl Program {
                     .map_err(|error| error!(CL_DEVICE_NOT_AVAILABLE, "{}", error.message()))?,
             }
         }
-        Ok(Self::new(context, Origin::Binary, devices.into_iter().zip(products.into_iter().map(Some)).collect()))
+        Ok(Self::new(
+            context,
+            Origin::Binary,
+            devices.into_iter().zip(products.into_iter().map(Some)).collect(),
+        ))
     }
 
     /// `clCreateProgramWithBuiltInKernels`: kernels of the designs that the boards hold now.
-    pub fn from_built_in(context: &Arc<Context>, devices: &[Arc<Device>], names: &str) -> Result<Arc<Self>> {
-        let names: Vec<_> = names.split(';').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned).collect();
+    pub fn from_built_in(
+        context: &Arc<Context>,
+        devices: &[Arc<Device>],
+        names: &str,
+    ) -> Result<Arc<Self>> {
+        let names: Vec<_> = names
+            .split(';')
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+            .map(str::to_owned)
+            .collect();
         ensure!(!names.is_empty(), CL_INVALID_VALUE, "the list of built-in kernels is empty");
         let mut builds = Vec::new();
         for device in open_devices(context, devices.iter())? {
             let binary = device.programs().loaded_binary();
             if let Some(name) = names.iter().find(|name| binary.kernel_index(name).is_none()) {
                 let (device, known) = (device.device().name(), listed(binary.kernel_names()));
-                bail!(CL_INVALID_VALUE, "the design on {device} has no kernel '{name}'; it has {known}");
+                bail!(
+                    CL_INVALID_VALUE,
+                    "the design on {device} has no kernel '{name}'; it has {known}"
+                );
             }
-            builds.push((device, Some(Product::Executable(Instance::new(binary, context.options().mode)))));
+            builds.push((
+                device,
+                Some(Product::Executable(Instance::new(binary, context.options().mode))),
+            ));
         }
         Ok(Self::new(context, Origin::BuiltIn(names), builds))
     }
@@ -91,7 +118,7 @@ pub(super) fn open_devices<'a>(
 }
 
 /// Programs a board that nobody holds. A failure is only noted: the first launch tries again.
-pub(super) fn load_if_free(context: &Context, device: &OpenDevice, instance: &Arc<Instance>) {
+pub(super) fn load_if_free(context: &Context, device: &Arc<OpenDevice>, instance: &Arc<Instance>) {
     if env::var_os("AOCL_EAGERLY_LOAD_FIRST_BINARY").is_some_and(|value| value == "0") {
         return;
     }
@@ -100,14 +127,25 @@ pub(super) fn load_if_free(context: &Context, device: &OpenDevice, instance: &Ar
     }
 }
 
-fn read_binary(context: &Context, device: &OpenDevice, bytes: &[u8], loading: Loading) -> Result<Product> {
-    ensure!(!bytes.is_empty(), CL_INVALID_VALUE, "the binary for {} is null or empty", device.device().name());
+fn read_binary(
+    context: &Context,
+    device: &OpenDevice,
+    bytes: &[u8],
+    loading: Loading,
+) -> Result<Product> {
+    ensure!(
+        !bytes.is_empty(),
+        CL_INVALID_VALUE,
+        "the binary for {} is null or empty",
+        device.device().name()
+    );
     let mode = context.options().mode;
     let fit = if loading == Loading::Now { Fit::BoardOnly } else { Fit::Whole };
     if mode == CompilerMode::Preloaded && loading == Loading::WhenFree {
         // The board's own design counts. An image of that design only adds what a ROM cannot say.
         let loaded = device.programs().loaded_binary();
-        let given = Binary::read(bytes, device, fit).ok().filter(|given| given.same_design(&loaded));
+        let given =
+            Binary::read(bytes, device, fit).ok().filter(|given| given.same_design(&loaded));
         return Ok(Product::Executable(Instance::new(given.unwrap_or(loaded), mode)));
     }
     if !aocx::has_magic(bytes) {

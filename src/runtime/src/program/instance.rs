@@ -24,7 +24,8 @@ pub(crate) struct Instance {
 impl Instance {
     pub(super) fn new(binary: Arc<Binary>, mode: CompilerMode) -> Arc<Self> {
         Arc::new(Self {
-            may_program: matches!(mode, CompilerMode::Offline | CompilerMode::UseLibrary) && binary.image().is_some(),
+            may_program: matches!(mode, CompilerMode::Offline | CompilerMode::UseLibrary)
+                && binary.image().is_some(),
             values: Mutex::new(Values::new(binary.globals())),
             printf_buffers: binary.design().kernels.iter().map(|_| Mutex::default()).collect(),
             binary,
@@ -45,12 +46,12 @@ impl Instance {
     }
 
     /// A printf buffer for a launch of this kernel.
-    pub fn printf_buffer(&self, device: &OpenDevice, kernel: usize) -> Result<Arc<Scratch>> {
+    pub fn printf_buffer(&self, device: &Arc<OpenDevice>, kernel: usize) -> Result<Arc<Scratch>> {
         let shared = &self.printf_buffers[kernel];
         if let Some(buffer) = shared.lock().upgrade() {
             return Ok(buffer);
         }
-        let buffer = Arc::new(device.memory().scratch(super::printf::buffer_bytes().into())?);
+        let buffer = Arc::new(Scratch::new(device, super::printf::buffer_bytes().into())?);
         *shared.lock() = Arc::downgrade(&buffer);
         Ok(buffer)
     }

@@ -26,7 +26,9 @@ pub(super) struct Shelf<'a> {
 impl<'a> Shelf<'a> {
     pub fn new(root: &Path, board: &str, options: &'a str, source: &'a [u8]) -> Self {
         let mut hasher = sha1_smol::Sha1::new();
-        [board.as_bytes(), options.as_bytes(), source, &[0]].into_iter().for_each(|part| hasher.update(part));
+        [board.as_bytes(), options.as_bytes(), source, &[0]]
+            .into_iter()
+            .for_each(|part| hasher.update(part));
         let hash = hasher.digest().to_string();
         let folder = root.join(&hash[..2]).join(&hash[2..4]).join(&hash[4..]);
         Self { folder, hash, board: board.to_owned(), options, source }
@@ -35,7 +37,12 @@ impl<'a> Shelf<'a> {
     /// Stores the source, and a script with which the user can compile it. We never run that.
     pub fn store_source(&self, compile_command: Option<&str>) -> Result<()> {
         self.write(SOURCE, self.source)?;
-        let mut words = vec![format!("-board={}", self.board), SOURCE.to_owned(), "-o".to_owned(), IMAGE.to_owned()];
+        let mut words = vec![
+            format!("-board={}", self.board),
+            SOURCE.to_owned(),
+            "-o".to_owned(),
+            IMAGE.to_owned(),
+        ];
         words.extend(options::split(self.options).unwrap_or_default());
         let words = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
         self.write(SCRIPT, format!("{} {words}\n", compile_command.unwrap_or("aoc")).as_bytes())
@@ -49,20 +56,32 @@ impl<'a> Shelf<'a> {
     pub fn image(&self) -> Result<Vec<u8>> {
         let path = self.folder.join(IMAGE);
         let image = fs::read(&path).map_err(|reason| {
-            error!(CL_BUILD_PROGRAM_FAILURE, "compiler mode 2 needs the image {}, which mode 1 prepares: {reason}", path.display())
+            error!(
+                CL_BUILD_PROGRAM_FAILURE,
+                "compiler mode 2 needs the image {}, which mode 1 prepares: {reason}",
+                path.display()
+            )
         })?;
-        if let Some(found) = Container::parse(&image).ok().and_then(|container| container.text(section::HASH)) {
+        if let Some(found) =
+            Container::parse(&image).ok().and_then(|container| container.text(section::HASH))
+        {
             let (path, expected) = (path.display(), &self.hash);
-            ensure!(found == *expected, CL_BUILD_PROGRAM_FAILURE, "{path} has the source hash {found}, expected {expected}");
+            ensure!(
+                found == *expected,
+                CL_BUILD_PROGRAM_FAILURE,
+                "{path} has the source hash {found}, expected {expected}"
+            );
         }
         Ok(image)
     }
 
     fn write(&self, name: &str, content: &[u8]) -> Result<()> {
         let path = self.folder.join(name);
-        fs::create_dir_all(&self.folder)
-            .and_then(|()| write_whole(&path, content, 0o666))
-            .map_err(|reason| error!(CL_BUILD_PROGRAM_FAILURE, "{} cannot be written: {reason}", path.display()))
+        fs::create_dir_all(&self.folder).and_then(|()| write_whole(&path, content, 0o666)).map_err(
+            |reason| {
+                error!(CL_BUILD_PROGRAM_FAILURE, "{} cannot be written: {reason}", path.display())
+            },
+        )
     }
 }
 

@@ -29,8 +29,8 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 pub(crate) use binary::Binary;
-pub use board::DevicePrograms;
 pub(crate) use board::Claim;
+pub use board::DevicePrograms;
 pub use build::{Header as EmbeddedHeader, Linked};
 pub(crate) use circuit::Invocation;
 pub use create::Loading;
@@ -105,7 +105,9 @@ impl Build {
     pub fn binary_type(&self) -> cl_program_binary_type {
         match self.product {
             None => CL_PROGRAM_BINARY_TYPE_NONE,
-            Some(Product::Object(ObjectKind::Compiled, _)) => CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT,
+            Some(Product::Object(ObjectKind::Compiled, _)) => {
+                CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+            }
             Some(Product::Object(ObjectKind::Library, _)) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
             Some(Product::Executable(_)) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
         }
@@ -127,10 +129,21 @@ impl Build {
 }
 
 impl Program {
-    fn new(context: &Arc<Context>, origin: Origin, builds: Vec<(Arc<OpenDevice>, Option<Product>)>) -> Arc<Self> {
-        let (devices, builds) = builds.into_iter().map(|(device, product)| (device, Build::of(product))).unzip();
+    fn new(
+        context: &Arc<Context>,
+        origin: Origin,
+        builds: Vec<(Arc<OpenDevice>, Option<Product>)>,
+    ) -> Arc<Self> {
+        let (devices, builds) =
+            builds.into_iter().map(|(device, product)| (device, Build::of(product))).unzip();
         let state = Mutex::new(State { builds, constants: BTreeMap::new(), kernels: 0 });
-        Arc::new(Self { header: Header::default(), context: context.clone(), devices, origin, state })
+        Arc::new(Self {
+            header: Header::default(),
+            context: context.clone(),
+            devices,
+            origin,
+            state,
+        })
     }
 
     /// The context that it belongs to.
@@ -178,13 +191,24 @@ impl Program {
     /// The names of its kernels.
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let instance = self.any_instance()?;
-        Ok(instance.binary().kernel_names().filter(|name| self.offers(name)).map(str::to_owned).collect())
+        Ok(instance
+            .binary()
+            .kernel_names()
+            .filter(|name| self.offers(name))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The names of its program-scope host pipes.
     pub fn host_pipe_names(&self) -> Result<Vec<String>> {
         let instance = self.any_instance()?;
-        Ok(instance.binary().design().pipes.iter().filter_map(|pipe| pipe.logical_name.clone()).collect())
+        Ok(instance
+            .binary()
+            .design()
+            .pipes
+            .iter()
+            .filter_map(|pipe| pipe.logical_name.clone())
+            .collect())
     }
 
     /// Fails unless it has an executable for at least one device.
@@ -195,12 +219,20 @@ impl Program {
     /// Gives a specialisation constant its value for later builds.
     pub fn specialise(&self, id: u32, value: &[u8]) -> Result<()> {
         let Origin::Il(module) = &self.origin else {
-            return Err(error!(CL_INVALID_PROGRAM, "only a program made from SPIR-V has specialisation constants"));
+            return Err(error!(
+                CL_INVALID_PROGRAM,
+                "only a program made from SPIR-V has specialisation constants"
+            ));
         };
-        let size = module
-            .constant_size(id)
-            .ok_or_else(|| error!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}"))?;
-        ensure!(value.len() == size, CL_INVALID_VALUE, "specialisation constant {id} takes {size} bytes, not {}", value.len());
+        let size = module.constant_size(id).ok_or_else(|| {
+            error!(CL_INVALID_SPEC_ID, "the module has no specialisation constant {id}")
+        })?;
+        ensure!(
+            value.len() == size,
+            CL_INVALID_VALUE,
+            "specialisation constant {id} takes {size} bytes, not {}",
+            value.len()
+        );
         self.state.lock().constants.insert(id, value.to_vec());
         Ok(())
     }
@@ -228,18 +260,27 @@ impl Program {
     /// The place of `device` among the program's devices.
     pub(crate) fn position(&self, device: &Device) -> Result<usize> {
         let position = self.devices.iter().position(|ours| ours.index() == device.index());
-        position.ok_or_else(|| error!(CL_INVALID_DEVICE, "{} is not one of the program's devices", device.name()))
+        position.ok_or_else(|| {
+            error!(CL_INVALID_DEVICE, "{} is not one of the program's devices", device.name())
+        })
     }
 
     /// The executable that commands on `queue` address.
     fn instance_for(&self, queue: &Queue) -> Result<Arc<Instance>> {
         let same_context = Arc::ptr_eq(queue.context(), &self.context);
-        ensure!(same_context, CL_INVALID_CONTEXT, "the queue and the program belong to different contexts");
+        ensure!(
+            same_context,
+            CL_INVALID_CONTEXT,
+            "the queue and the program belong to different contexts"
+        );
         self.instance_on(queue.device().device())
     }
 
     fn instance_on(&self, device: &Device) -> Result<Arc<Instance>> {
-        let instance = self.position(device).ok().and_then(|at| self.state.lock().builds[at].instance().cloned());
+        let instance = self
+            .position(device)
+            .ok()
+            .and_then(|at| self.state.lock().builds[at].instance().cloned());
         instance.ok_or_else(|| not_built_for(device))
     }
 

@@ -38,5 +38,7 @@ pub(super) fn print(kernel: &Kernel, records: &[u8]) -> Result<()> {
         libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
         libc::fflush(stdout);
     }
-    rendered.map_err(|reason| error!(CL_OUT_OF_RESOURCES, "output of kernel '{}' is lost: {reason}", kernel.name))
+    rendered.map_err(|reason| {
+        error!(CL_OUT_OF_RESOURCES, "output of kernel '{}' is lost: {reason}", kernel.name)
+    })
 }

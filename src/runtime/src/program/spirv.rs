@@ -27,28 +27,51 @@ pub(super) struct Module {
 impl Module {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let size = bytes.len();
-        ensure!(size <= MAX_SOURCE_BYTES, CL_INVALID_VALUE, "the module takes {size} bytes, over the limit of {MAX_SOURCE_BYTES}");
+        ensure!(
+            size <= MAX_SOURCE_BYTES,
+            CL_INVALID_VALUE,
+            "the module takes {size} bytes, over the limit of {MAX_SOURCE_BYTES}"
+        );
         let (words, tail) = bytes.as_chunks::<4>();
         let words: Vec<u32> = match words.first() {
-            Some(&first) if u32::from_le_bytes(first) == MAGIC => words.iter().copied().map(u32::from_le_bytes).collect(),
-            Some(&first) if u32::from_be_bytes(first) == MAGIC => words.iter().copied().map(u32::from_be_bytes).collect(),
-            _ => bail!(CL_INVALID_VALUE, "the module does not begin with SPIR-V's magic number {MAGIC:#010x}"),
+            Some(&first) if u32::from_le_bytes(first) == MAGIC => {
+                words.iter().copied().map(u32::from_le_bytes).collect()
+            }
+            Some(&first) if u32::from_be_bytes(first) == MAGIC => {
+                words.iter().copied().map(u32::from_be_bytes).collect()
+            }
+            _ => bail!(
+                CL_INVALID_VALUE,
+                "the module does not begin with SPIR-V's magic number {MAGIC:#010x}"
+            ),
         };
-        ensure!(tail.is_empty() && words.len() > HEADER_WORDS, CL_INVALID_VALUE, "the SPIR-V module is cut off after {size} bytes");
+        ensure!(
+            tail.is_empty() && words.len() > HEADER_WORDS,
+            CL_INVALID_VALUE,
+            "the SPIR-V module is cut off after {size} bytes"
+        );
 
-        let (mut spec_ids, mut type_sizes, mut constants) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let (mut spec_ids, mut type_sizes, mut constants) =
+            (HashMap::new(), HashMap::new(), HashMap::new());
         let mut at = HEADER_WORDS;
         while let Some(&first) = words.get(at) {
             let length = (first >> 16) as usize;
             let Some([_, operands @ ..]) = words.get(at..at + length) else {
-                bail!(CL_INVALID_VALUE, "the SPIR-V instruction at word {at} claims {length} words, and {} remain", words.len() - at);
+                bail!(
+                    CL_INVALID_VALUE,
+                    "the SPIR-V instruction at word {at} claims {length} words, and {} remain",
+                    words.len() - at
+                );
             };
             match (first & 0xffff, operands) {
                 (OP_DECORATE, &[target, SPEC_ID, id]) => _ = spec_ids.insert(target, id),
                 (OP_TYPE_BOOL, &[result]) => _ = type_sizes.insert(result, 1),
-                (OP_TYPE_INT | OP_TYPE_FLOAT, &[result, bits, ..]) => _ = type_sizes.insert(result, bits as usize / 8),
+                (OP_TYPE_INT | OP_TYPE_FLOAT, &[result, bits, ..]) => {
+                    _ = type_sizes.insert(result, bits as usize / 8)
+                }
                 (OP_SPEC_CONSTANT_TRUE..=OP_SPEC_CONSTANT, [kind, result, ..]) => {
-                    constants.extend(spec_ids.get(result).copied().zip(type_sizes.get(kind).copied()));
+                    constants
+                        .extend(spec_ids.get(result).copied().zip(type_sizes.get(kind).copied()));
                 }
                 _ => {}
             }
@@ -94,7 +117,13 @@ mod tests {
     fn bad_framing_is_refused() {
         let bytes = WORDS.map(u32::to_le_bytes);
         let bytes = bytes.as_flattened();
-        for bad in [&bytes[..20], &bytes[..bytes.len() - 1], &bytes[..bytes.len() - 4], &bytes[4..], &[bytes, &[0; 4]].concat()] {
+        for bad in [
+            &bytes[..20],
+            &bytes[..bytes.len() - 1],
+            &bytes[..bytes.len() - 4],
+            &bytes[4..],
+            &[bytes, &[0; 4]].concat(),
+        ] {
             assert_eq!(Module::parse(bad).err().map(|error| error.code()), Some(CL_INVALID_VALUE));
         }
     }

@@ -33,8 +33,17 @@ impl Layout {
         let (places, total_bytes) = match metadata.map(|metadata| &metadata.globals) {
             Some(block) => {
                 let size = usize::try_from(block.size).unwrap_or(usize::MAX);
-                let region = Region { route: block.route, address: block.address, size, access: HostAccess::ReadWrite };
-                let places = design.globals.iter().map(|global| Some((0, region.offset_of(global)?))).collect();
+                let region = Region {
+                    route: block.route,
+                    address: block.address,
+                    size,
+                    access: HostAccess::ReadWrite,
+                };
+                let places = design
+                    .globals
+                    .iter()
+                    .map(|global| Some((0, region.offset_of(global)?)))
+                    .collect();
                 regions.extend((size > 0).then_some(region));
                 (places, size)
             }
@@ -45,13 +54,26 @@ impl Layout {
                         Some(_) => (Route::CopyKernel, HostAccess::ReadWrite),
                         None => return None,
                     };
-                    regions.push(Region { route, address: global.address, size: global.size as usize, access });
+                    regions.push(Region {
+                        route,
+                        address: global.address,
+                        size: global.size as usize,
+                        access,
+                    });
                     Some((regions.len() - 1, 0))
                 };
-                (design.globals.iter().map(place).collect(), design.globals.iter().map(|global| global.size as usize).sum())
+                (
+                    design.globals.iter().map(place).collect(),
+                    design.globals.iter().map(|global| global.size as usize).sum(),
+                )
             }
         };
-        let by_name = design.globals.iter().enumerate().map(|(index, global)| (global.name.clone(), index)).collect();
+        let by_name = design
+            .globals
+            .iter()
+            .enumerate()
+            .map(|(index, global)| (global.name.clone(), index))
+            .collect();
         Self { regions, places, by_name, copy_kernel, total_bytes }
     }
 
@@ -110,7 +132,10 @@ mod tests {
             in_csr,
             reset_on_reuse: false,
         };
-        Design { globals: vec![global("a", 0x100, false), global("b", 0x110, true)], ..Design::new("h", "b", vec![]) }
+        Design {
+            globals: vec![global("a", 0x100, false), global("b", 0x110, true)],
+            ..Design::new("h", "b", vec![])
+        }
     }
 
     #[test]
@@ -118,13 +143,26 @@ mod tests {
         let mut design = design();
         let layout = Layout::new(&design, None);
         assert_eq!(layout.places, [None, Some((0, 0))]);
-        assert_eq!(layout.regions, [Region { route: Route::Registers, address: 0x110, size: 8, access: HostAccess::Read }]);
+        assert_eq!(
+            layout.regions,
+            [Region { route: Route::Registers, address: 0x110, size: 8, access: HostAccess::Read }]
+        );
 
         design.kernels.push(Kernel::new(COPY_KERNEL, 0, 256));
         assert_eq!(Layout::new(&design, None).place(0), None, "its arguments are wrong");
-        design.kernels[0].args = [8, 8, 8, 4].map(|size| Arg::new(AddressSpace::Private, ArgCategory::Value, size)).into();
+        design.kernels[0].args = [8, 8, 8, 4]
+            .map(|size| Arg::new(AddressSpace::Private, ArgCategory::Value, size))
+            .into();
         let layout = Layout::new(&design, None);
-        assert_eq!(layout.regions[0], Region { route: Route::CopyKernel, address: 0x100, size: 8, access: HostAccess::ReadWrite });
+        assert_eq!(
+            layout.regions[0],
+            Region {
+                route: Route::CopyKernel,
+                address: 0x100,
+                size: 8,
+                access: HostAccess::ReadWrite
+            }
+        );
         assert_eq!(layout.regions[1].route, Route::Registers);
     }
 

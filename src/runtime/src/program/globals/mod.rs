@@ -16,7 +16,9 @@ pub(super) use layout::Layout;
 use layout::Region;
 
 use super::{Claim, Instance, Program, listed};
-use crate::{Command, Device, Event, Job, OpenDevice, Progress, Queue, Request, Result, bail, ensure, error};
+use crate::{
+    Command, Device, Event, Job, OpenDevice, Progress, Queue, Request, Result, bail, ensure, error,
+};
 
 /// A longer transfer is left to a worker, unless the caller is waiting for it.
 const SHORT_TRANSFER: usize = 256 << 10;
@@ -37,7 +39,7 @@ impl Values {
 
 impl Instance {
     /// Takes the values off the board, which another program is about to have.
-    pub(super) fn save_globals(&self, device: &OpenDevice) -> Result<()> {
+    pub(super) fn save_globals(&self, device: &Arc<OpenDevice>) -> Result<()> {
         let mut values = self.values.lock();
         for (region, copy) in self.binary().globals().regions().iter().zip(&mut values.copies) {
             if region.access.can_read() {
@@ -51,7 +53,7 @@ impl Instance {
     }
 
     /// Puts the values on a board that has just been programmed.
-    pub(super) fn restore_globals(&self, device: &OpenDevice) -> Result<()> {
+    pub(super) fn restore_globals(&self, device: &Arc<OpenDevice>) -> Result<()> {
         let mut values = self.values.lock();
         for (region, copy) in self.binary().globals().regions().iter().zip(&values.copies) {
             if let Some(bytes) = copy.as_ref().filter(|_| region.access.can_write()) {
@@ -66,7 +68,11 @@ impl Instance {
 fn zeroed(size: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let reserved = bytes.try_reserve_exact(size);
-    ensure!(reserved.is_ok(), CL_OUT_OF_HOST_MEMORY, "the host has no room for a copy of {size} bytes of device globals");
+    ensure!(
+        reserved.is_ok(),
+        CL_OUT_OF_HOST_MEMORY,
+        "the host has no room for a copy of {size} bytes of device globals"
+    );
     bytes.resize(size, 0);
     Ok(bytes)
 }
@@ -74,7 +80,13 @@ fn zeroed(size: usize) -> Result<Vec<u8>> {
 /// The application's side of a transfer.
 trait Host: Send + 'static {
     /// Moves the bytes to or from a region on the board.
-    fn with_board(&mut self, device: &OpenDevice, instance: &Instance, region: &Region, offset: usize) -> Result<()>;
+    fn with_board(
+        &mut self,
+        device: &Arc<OpenDevice>,
+        instance: &Instance,
+        region: &Region,
+        offset: usize,
+    ) -> Result<()>;
     /// Moves them to or from the host's copy.
     fn with_copy(&mut self, copy: &mut [u8]);
 }
@@ -82,7 +94,13 @@ trait Host: Send + 'static {
 struct Destination<T>(T);
 
 impl<T: AsMut<[u8]> + Send + 'static> Host for Destination<T> {
-    fn with_board(&mut self, device: &OpenDevice, instance: &Instance, region: &Region, offset: usize) -> Result<()> {
+    fn with_board(
+        &mut self,
+        device: &Arc<OpenDevice>,
+        instance: &Instance,
+        region: &Region,
+        offset: usize,
+    ) -> Result<()> {
         route::read(device, instance.binary(), region, offset, self.0.as_mut())
     }
 
@@ -94,7 +112,13 @@ impl<T: AsMut<[u8]> + Send + 'static> Host for Destination<T> {
 struct Source<T>(T);
 
 impl<T: AsRef<[u8]> + Send + 'static> Host for Source<T> {
-    fn with_board(&mut self, device: &OpenDevice, instance: &Instance, region: &Region, offset: usize) -> Result<()> {
+    fn with_board(
+        &mut self,
+        device: &Arc<OpenDevice>,
+        instance: &Instance,
+        region: &Region,
+        offset: usize,
+    ) -> Result<()> {
         route::write(device, instance.binary(), region, offset, self.0.as_ref())
     }
 
@@ -127,12 +151,17 @@ impl<H: Host> Command for Transfer<H> {
         if instance.may_program() {
             let mut values = instance.values.lock();
             if values.on_board {
-                return host.with_board(device, instance, region, span.start).map(|()| Progress::Done);
+                return host
+                    .with_board(device, instance, region, span.start)
+                    .map(|()| Progress::Done);
             }
             let copy = &mut values.copies[self.region];
             if let (None, Some(metadata)) = (&copy, binary.metadata()) {
                 let mut bytes = zeroed(region.size)?;
-                bytes.iter_mut().zip(metadata.globals.initial.iter()).for_each(|(byte, initial)| *byte = *initial);
+                bytes
+                    .iter_mut()
+                    .zip(metadata.globals.initial.iter())
+                    .for_each(|(byte, initial)| *byte = *initial);
                 *copy = Some(bytes);
             }
             if let Some(copy) = copy {
@@ -142,13 +171,19 @@ impl<H: Host> Command for Transfer<H> {
         }
         // Only the board knows the values.
         match device.programs().claim(job, instance)? {
-            Claim::Held(_hold) => host.with_board(device, instance, region, span.start).map(|()| Progress::Done),
+            Claim::Held(_hold) => {
+                host.with_board(device, instance, region, span.start).map(|()| Progress::Done)
+            }
             Claim::Wait(progress) => Ok(progress),
         }
     }
 
     fn label(&self) -> Option<String> {
-        Some(format!("{}, {} bytes", self.instance.binary().design().globals[self.global].name, self.span.len()))
+        Some(format!(
+            "{}, {} bytes",
+            self.instance.binary().design().globals[self.global].name,
+            self.span.len()
+        ))
     }
 }
 
@@ -169,7 +204,8 @@ impl Program {
         destination: impl AsMut<[u8]> + Send + 'static,
         size: usize,
     ) -> Result<Arc<Event>> {
-        let transfer = self.transfer(queue, name, Direction::Read, offset, size, Destination(destination))?;
+        let transfer =
+            self.transfer(queue, name, Direction::Read, offset, size, Destination(destination))?;
         queue.enqueue(fabricl_ext::CL_COMMAND_READ_GLOBAL_VARIABLE_INTEL, request, transfer)
     }
 
@@ -183,7 +219,8 @@ impl Program {
         source: impl AsRef<[u8]> + Send + 'static,
         size: usize,
     ) -> Result<Arc<Event>> {
-        let transfer = self.transfer(queue, name, Direction::Write, offset, size, Source(source))?;
+        let transfer =
+            self.transfer(queue, name, Direction::Write, offset, size, Source(source))?;
         queue.enqueue(fabricl_ext::CL_COMMAND_WRITE_GLOBAL_VARIABLE_INTEL, request, transfer)
     }
 
@@ -193,11 +230,21 @@ impl Program {
         let instance = self.instance_on(device)?;
         let (binary, index) = (instance.binary(), find(&instance, name)?);
         let (global, layout) = (&binary.design().globals[index], binary.globals());
-        let in_memory = layout.place(index).is_some_and(|(region, _)| layout.regions()[region].route == Route::Memory);
+        let in_memory = layout
+            .place(index)
+            .is_some_and(|(region, _)| layout.regions()[region].route == Route::Memory);
         Ok((global.size as usize, in_memory.then_some(global.address)))
     }
 
-    fn transfer<H>(&self, queue: &Queue, name: &str, direction: Direction, offset: usize, size: usize, host: H) -> Result<Transfer<H>> {
+    fn transfer<H>(
+        &self,
+        queue: &Queue,
+        name: &str,
+        direction: Direction,
+        offset: usize,
+        size: usize,
+        host: H,
+    ) -> Result<Transfer<H>> {
         let instance = self.instance_for(queue)?;
         let index = find(&instance, name)?;
         let global = &instance.binary().design().globals[index];
@@ -211,7 +258,11 @@ impl Program {
             Direction::Read => (global.host_access.can_read(), "read"),
             Direction::Write => (global.host_access.can_write(), "write"),
         };
-        ensure!(allowed, CL_INVALID_OPERATION, "the host_access of device global '{name}' does not let the host {verb} it");
+        ensure!(
+            allowed,
+            CL_INVALID_OPERATION,
+            "the host_access of device global '{name}' does not let the host {verb} it"
+        );
         let Some((region, start)) = instance.binary().globals().place(index) else {
             bail!(
                 CL_INVALID_OPERATION,
@@ -220,14 +271,21 @@ impl Program {
                 fabricl_format::metadata::COPY_KERNEL
             );
         };
-        Ok(Transfer { instance, global: index, region, span: start + offset..start + offset + size, host })
+        Ok(Transfer {
+            instance,
+            global: index,
+            region,
+            span: start + offset..start + offset + size,
+            host,
+        })
     }
 }
 
 /// The index in the design of the global with this name.
 fn find(instance: &Instance, name: &str) -> Result<usize> {
     instance.binary().globals().index_of(name).ok_or_else(|| {
-        let known = listed(instance.binary().design().globals.iter().map(|global| global.name.as_str()));
+        let known =
+            listed(instance.binary().design().globals.iter().map(|global| global.name.as_str()));
         error!(CL_INVALID_ARG_VALUE, "the program has no device global '{name}'; it has {known}")
     })
 }

@@ -49,7 +49,12 @@ struct Mapping {
 
 impl HostPipe {
     /// `clCreatePipe`. Only pipes with the host at one end exist.
-    pub fn create(context: &Arc<Context>, flags: cl_mem_flags, packet_bytes: usize, max_packets: usize) -> Result<Arc<Buffer>> {
+    pub fn create(
+        context: &Arc<Context>,
+        flags: cl_mem_flags,
+        packet_bytes: usize,
+        max_packets: usize,
+    ) -> Result<Arc<Buffer>> {
         ensure!(
             flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY) != 0,
             CL_INVALID_OPERATION,
@@ -90,15 +95,23 @@ impl HostPipe {
     /// Checks that the pipe suits the design's channel `name`, and notes that a kernel has it.
     pub(crate) fn assign(&self, design: &Design, name: &str) -> Result<()> {
         let Some(channel) = design.channels.iter().find(|channel| channel.name == name) else {
-            bail!(CL_INVALID_ARG_VALUE, "the argument is joined to host channel '{name}', which the design lacks");
+            bail!(
+                CL_INVALID_ARG_VALUE,
+                "the argument is joined to host channel '{name}', which the design lacks"
+            );
         };
         let (suits, verb) = match self.direction {
             Direction::ToDevice => (channel.host_to_dev, "write"),
             Direction::ToHost => (channel.dev_to_host, "read"),
         };
-        ensure!(suits, CL_INVALID_ARG_VALUE, "the pipe is for the host to {verb}, and host channel '{name}' is not");
         ensure!(
-            self.packet_bytes == channel.width_bytes as usize && self.max_packets <= channel.max_packets as usize,
+            suits,
+            CL_INVALID_ARG_VALUE,
+            "the pipe is for the host to {verb}, and host channel '{name}' is not"
+        );
+        ensure!(
+            self.packet_bytes == channel.width_bytes as usize
+                && self.max_packets <= channel.max_packets as usize,
             CL_INVALID_ARG_SIZE,
             "the pipe has {} packets of {} bytes, and host channel '{name}' takes at most {} packets of exactly {}",
             self.max_packets,
@@ -111,7 +124,12 @@ impl HostPipe {
     }
 
     /// Joins the pipe to its channel on the loaded design.
-    pub(crate) fn bind(&self, board: &Arc<Board>, channels: &mut Channels, name: &str) -> Result<()> {
+    pub(crate) fn bind(
+        &self,
+        board: &Arc<Board>,
+        channels: &mut Channels,
+        name: &str,
+    ) -> Result<()> {
         let channel = channels.open(board, name, self.capacity(), self.direction)?;
         let mut state = self.state.lock();
         state.channel = Arc::downgrade(channel);
@@ -134,7 +152,11 @@ impl HostPipe {
         if state.mappings.is_empty() {
             state.outgoing.extend(packet);
         } else {
-            state.mappings.push_back(Mapping { bytes: packet.to_vec(), unmapped: packet.len(), sent: 0 });
+            state.mappings.push_back(Mapping {
+                bytes: packet.to_vec(),
+                unmapped: packet.len(),
+                sent: 0,
+            });
         }
         state.flush().map(|()| true)
     }
@@ -151,7 +173,11 @@ impl HostPipe {
     /// They stay where they are until all of them have been unmapped.
     pub fn map(&self, wanted: usize) -> Result<Option<NonNull<[u8]>>> {
         let packet = self.packet_bytes;
-        ensure!(wanted.is_multiple_of(packet), CL_INVALID_VALUE, "{wanted} bytes are not whole packets of {packet}");
+        ensure!(
+            wanted.is_multiple_of(packet),
+            CL_INVALID_VALUE,
+            "{wanted} bytes are not whole packets of {packet}"
+        );
         let mut state = self.enter(None)?;
         let wanted = if wanted == 0 { self.capacity() } else { wanted.min(self.capacity()) };
         let mut bytes = match (self.direction, state.channel.upgrade()) {
@@ -176,7 +202,9 @@ impl HostPipe {
     pub fn unmap(&self, address: usize, size: usize) -> Result<()> {
         let packet = self.packet_bytes;
         let mut state = self.enter(None)?;
-        let is_open = |mapping: &&mut Mapping| mapping.bytes.as_ptr().addr() == address && mapping.unmapped < mapping.bytes.len();
+        let is_open = |mapping: &&mut Mapping| {
+            mapping.bytes.as_ptr().addr() == address && mapping.unmapped < mapping.bytes.len()
+        };
         let Some(mapping) = state.mappings.iter_mut().find(is_open) else {
             bail!(CL_INVALID_VALUE, "{address:#x} is not the start of one of the pipe's mappings");
         };
@@ -201,8 +229,10 @@ impl HostPipe {
 
     /// The bytes that the host may still write.
     fn room(&self, state: &State) -> Result<usize> {
-        let space = state.channel.upgrade().map_or(Ok(self.capacity()), |channel| channel.available())?;
-        let mapped: usize = state.mappings.iter().map(|mapping| mapping.bytes.len() - mapping.sent).sum();
+        let space =
+            state.channel.upgrade().map_or(Ok(self.capacity()), |channel| channel.available())?;
+        let mapped: usize =
+            state.mappings.iter().map(|mapping| mapping.bytes.len() - mapping.sent).sum();
         Ok(space.saturating_sub(state.outgoing.len() + mapped))
     }
 
@@ -210,7 +240,11 @@ impl HostPipe {
         let allowed = direction.is_none_or(|direction| direction == self.direction);
         ensure!(allowed, CL_INVALID_MEM_OBJECT, "the pipe runs in the other direction");
         let mut state = self.state.lock();
-        ensure!(state.assigned, CL_INVALID_KERNEL, "the pipe has not been set as a kernel's argument");
+        ensure!(
+            state.assigned,
+            CL_INVALID_KERNEL,
+            "the pipe has not been set as a kernel's argument"
+        );
         state.flush()?;
         Ok(state)
     }

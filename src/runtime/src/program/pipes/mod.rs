@@ -7,7 +7,9 @@ mod legacy;
 
 use std::sync::Arc;
 
-use fabricl_ext::{CL_COMMAND_READ_HOST_PIPE_INTEL, CL_COMMAND_WRITE_HOST_PIPE_INTEL, CL_PIPE_EMPTY, CL_PIPE_FULL};
+use fabricl_ext::{
+    CL_COMMAND_READ_HOST_PIPE_INTEL, CL_COMMAND_WRITE_HOST_PIPE_INTEL, CL_PIPE_EMPTY, CL_PIPE_FULL,
+};
 use fabricl_format::autodiscovery::{Design, Pipe};
 use fabricl_hal::{Board, Direction, HostChannel};
 use opencl_sys::*;
@@ -36,13 +38,22 @@ impl Channels {
 
     fn of_pipe(&mut self, board: &Arc<Board>, pipe: &Pipe) -> Result<&Arc<HostChannel>> {
         let Some(name) = &pipe.physical_name else {
-            bail!(CL_INVALID_OPERATION, "the design names neither a host channel nor registers for the pipe");
+            bail!(
+                CL_INVALID_OPERATION,
+                "the design names neither a host channel nor registers for the pipe"
+            );
         };
         let direction = if pipe.kernel_reads { Direction::ToDevice } else { Direction::ToHost };
         self.open(board, name, pipe.width_bytes as usize * pipe.depth.max(1) as usize, direction)
     }
 
-    fn open(&mut self, board: &Arc<Board>, name: &str, bytes: usize, direction: Direction) -> Result<&Arc<HostChannel>> {
+    fn open(
+        &mut self,
+        board: &Arc<Board>,
+        name: &str,
+        bytes: usize,
+        direction: Direction,
+    ) -> Result<&Arc<HostChannel>> {
         let at = self.0.iter().position(|(open, _)| open == name).unwrap_or(self.0.len());
         if at == self.0.len() {
             self.0.push((name.to_owned(), Arc::new(board.channel(name, bytes, direction)?)));
@@ -72,18 +83,23 @@ where
         // Only the first try takes the board, or two programs' waiting calls would fight over it.
         let claim = match self.tried {
             false => programs.claim(job, &self.instance)?,
-            true => programs.hold(&self.instance).map_or(Claim::Wait(Progress::Polling), Claim::Held),
+            true => {
+                programs.hold(&self.instance).map_or(Claim::Wait(Progress::Polling), Claim::Held)
+            }
         };
         let mut hold = match claim {
             Claim::Held(hold) => hold,
             Claim::Wait(progress) => return Ok(progress),
         };
         self.tried = true;
-        let channel = if pipe.in_csr { None } else { Some(&**hold.channels().of_pipe(board, pipe)?) };
+        let channel =
+            if pipe.in_csr { None } else { Some(&**hold.channels().of_pipe(board, pipe)?) };
         match (self.attempt)(board, pipe, channel)? {
             true => Ok(Progress::Done),
             false if self.blocking => Ok(Progress::Polling),
-            false if pipe.kernel_reads => bail!(CL_PIPE_FULL, "host pipe '{}' is full", name_of(pipe)),
+            false if pipe.kernel_reads => {
+                bail!(CL_PIPE_FULL, "host pipe '{}' is full", name_of(pipe))
+            }
             false => bail!(CL_PIPE_EMPTY, "host pipe '{}' is empty", name_of(pipe)),
         }
     }
@@ -107,12 +123,14 @@ impl Program {
         mut packet: impl AsMut<[u8]> + Send + 'static,
         size: usize,
     ) -> Result<Arc<Event>> {
-        let attempt = move |board: &Board, pipe: &Pipe, channel: Option<&HostChannel>| match channel {
+        let attempt = move |board: &Board, pipe: &Pipe, channel: Option<&HostChannel>| match channel
+        {
             Some(channel) => whole(channel.try_read(packet.as_mut())?, size),
             None => Ok(board.try_read_pipe(pipe, packet.as_mut())?),
         };
         let (instance, pipe) = self.find_pipe(queue, name, Direction::ToHost, size)?;
-        let exchange = Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
+        let exchange =
+            Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
         queue.enqueue(CL_COMMAND_READ_HOST_PIPE_INTEL, request, exchange)
     }
 
@@ -125,22 +143,35 @@ impl Program {
         packet: impl AsRef<[u8]> + Send + 'static,
         size: usize,
     ) -> Result<Arc<Event>> {
-        let attempt = move |board: &Board, pipe: &Pipe, channel: Option<&HostChannel>| match channel {
+        let attempt = move |board: &Board, pipe: &Pipe, channel: Option<&HostChannel>| match channel
+        {
             Some(channel) => whole(channel.try_write(packet.as_ref())?, size),
             None => Ok(board.try_write_pipe(pipe, packet.as_ref())?),
         };
         let (instance, pipe) = self.find_pipe(queue, name, Direction::ToDevice, size)?;
-        let exchange = Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
+        let exchange =
+            Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
         queue.enqueue(CL_COMMAND_WRITE_HOST_PIPE_INTEL, request, exchange)
     }
 
-    fn find_pipe(&self, queue: &Queue, name: &str, direction: Direction, size: usize) -> Result<(Arc<Instance>, usize)> {
+    fn find_pipe(
+        &self,
+        queue: &Queue,
+        name: &str,
+        direction: Direction,
+        size: usize,
+    ) -> Result<(Arc<Instance>, usize)> {
         let instance = self.instance_for(queue)?;
         let design = instance.binary().design();
-        let index = design.pipes.iter().position(|pipe| pipe.logical_name.as_deref() == Some(name)).ok_or_else(|| {
-            let known = listed(design.pipes.iter().filter_map(|pipe| pipe.logical_name.as_deref()));
-            error!(CL_INVALID_VALUE, "the program has no host pipe '{name}'; it has {known}")
-        })?;
+        let index = design
+            .pipes
+            .iter()
+            .position(|pipe| pipe.logical_name.as_deref() == Some(name))
+            .ok_or_else(|| {
+                let known =
+                    listed(design.pipes.iter().filter_map(|pipe| pipe.logical_name.as_deref()));
+                error!(CL_INVALID_VALUE, "the program has no host pipe '{name}'; it has {known}")
+            })?;
         let pipe = &design.pipes[index];
         let (allowed, verb) = match direction {
             Direction::ToDevice => (pipe.kernel_reads && !pipe.kernel_writes, "written"),
@@ -148,7 +179,11 @@ impl Program {
         };
         ensure!(allowed, CL_INVALID_OPERATION, "host pipe '{name}' cannot be {verb} by the host");
         let width = pipe.width_bytes as usize;
-        ensure!(size == width, CL_INVALID_VALUE, "a packet of host pipe '{name}' takes {width} bytes, not {size}");
+        ensure!(
+            size == width,
+            CL_INVALID_VALUE,
+            "a packet of host pipe '{name}' takes {width} bytes, not {size}"
+        );
         ensure!(
             design.sidebands.iter().all(|group| group.logical_name != name),
             CL_INVALID_OPERATION,
@@ -164,6 +199,10 @@ fn name_of(pipe: &Pipe) -> &str {
 
 /// Whether a packet of `size` bytes was moved.
 fn whole(moved: usize, size: usize) -> Result<bool> {
-    ensure!(moved == 0 || moved == size, CL_OUT_OF_RESOURCES, "the board's host channel moved {moved} bytes of a packet of {size}");
+    ensure!(
+        moved == 0 || moved == size,
+        CL_OUT_OF_RESOURCES,
+        "the board's host channel moved {moved} bytes of a packet of {size}"
+    );
     Ok(moved == size)
 }
