@@ -23,6 +23,7 @@ Compiler options:
   -I DIR, -D NAME[=VALUE] As for a C compiler
   -cl-std=CL3.0, -cl-...  The options of clBuildProgram
   -g                      Add debug information for gdb
+  -L DIR, -l FILE         Link a library from `aocl library create`, or the C models of an RTL manifest
   -report                 Say how each kernel was compiled
   -device-globals=ROUTE   memory (the default), registers or copy-kernel
   -no-interleaving=NAME   Keep the banks of this memory, or of the `default` one, apart
@@ -182,6 +183,15 @@ pub fn try_out(source: &[u8]) -> Result<()> {
     let reply = call_compiler(Job::Build(Input::source(source)), String::new())?;
     ensure!(reply.result.is_ok(), "{}", reply.log.trim());
     Ok(())
+}
+
+/// Joins compiled objects into a library.
+pub fn library(objects: &[PathBuf], path: &Path) -> Result<()> {
+    let objects = objects.iter().map(|path| Ok(input::read(path, build::MAX_SOURCE_BYTES)?.into()));
+    let job = Job::Link(objects.collect::<Result<_>>()?);
+    let reply = call_compiler(job, "-create-library".to_owned())?;
+    let library = reply.result.map_err(|_| anyhow!("{}", reply.log.trim()))?;
+    save(path, &library).with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn call_compiler(job: Job, options: String) -> Result<Reply> {

@@ -11,7 +11,7 @@ use inkwell::module::Module;
 use crate::error::{Error, Result};
 use crate::log::Log;
 use crate::lower::{self, Lowered};
-use crate::native::Portable;
+use crate::native::{self, Portable};
 
 /// The length of a design's identity, as Intel's compiler makes it.
 const HASH_DIGITS: usize = 40;
@@ -36,7 +36,7 @@ pub fn build(
         native: Bytes::new(),
         portable: portable.encode()?,
     };
-    let compiled = portable.compile(module, &mut bitstream)?;
+    let compiled = portable.compile(module, native::cpu(options)?, &mut bitstream)?;
 
     for (mut kernel, info) in kernels.into_iter().zip(compiled) {
         if options.report {

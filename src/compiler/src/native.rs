@@ -30,6 +30,7 @@ pub struct Portable {
     entries: Vec<Entry>,
     debug: bool,
     optimise: bool,
+    vectorise: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -84,6 +85,7 @@ impl Portable {
             entries: kernels.iter().map(Entry::of).collect(),
             debug: options.debug,
             optimise: !options.debug && !options.unoptimised,
+            vectorise: !options.no_vectorise,
         }
     }
 
@@ -93,7 +95,12 @@ impl Portable {
     }
 
     /// Compiles the captured module, which this ruins, into `bitstream`.
-    pub fn compile(&self, module: &Module, bitstream: &mut Bitstream) -> Result<Vec<KernelInfo>> {
+    pub fn compile(
+        &self,
+        module: &Module,
+        cpu: Cpu,
+        bitstream: &mut Bitstream,
+    ) -> Result<Vec<KernelInfo>> {
         let check = bitstream.checked;
         link_builtins(module)?;
         if !self.debug && !check {
@@ -106,9 +113,12 @@ impl Portable {
             .zip(&*circuits)
             .map(|(entry, circuit)| entry.for_backend(circuit))
             .collect();
-        let cpu = Cpu::host();
-        let options =
-            backend::Options { cpu, optimise: self.optimise, vectorise: self.optimise, check };
+        let options = backend::Options {
+            cpu,
+            optimise: self.optimise,
+            vectorise: self.optimise && self.vectorise,
+            check,
+        };
         let native = backend::compile(module, &kernels, &options)?;
         for ((circuit, entry), info) in circuits.iter_mut().zip(&self.entries).zip(&native.kernels)
         {
@@ -135,6 +145,14 @@ impl Portable {
     }
 }
 
+/// The CPU that the options ask for.
+pub fn cpu(options: &Options) -> Result<Cpu> {
+    let Some(name) = &options.cpu else { return Ok(Cpu::host()) };
+    let levels = "x86-64, x86-64-v2, x86-64-v3 or x86-64-v4";
+    Cpu::from_name(name)
+        .ok_or_else(|| Error::options(format!("option '-cpu' takes {levels}, not '{name}'")))
+}
+
 /// Defines the builtins that a module calls, and makes sure that nothing else is missing.
 fn link_builtins(module: &Module) -> Result<()> {
     let symbols = || llvm::functions(module).into_iter().chain(llvm::globals(module));
@@ -154,6 +172,6 @@ pub fn rebuild(bitstream: &[u8], check: bool) -> Result<Vec<u8>> {
     let context = llvm::context();
     let module = llvm::parse_bitcode(&context, &portable.bitcode)?;
     bitstream.checked = check;
-    portable.compile(&module, &mut bitstream)?;
+    portable.compile(&module, Cpu::host(), &mut bitstream)?;
     Ok(bitstream.encode())
 }

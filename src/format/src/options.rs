@@ -102,10 +102,12 @@ pub struct Options {
     pub argument_info: bool,
     /// `-report`: say in the log how each kernel was compiled.
     pub report: bool,
+    /// `-no-vectorise`: run work-items one at a time.
+    pub no_vectorise: bool,
+    /// `-cpu`: the x86-64 level to compile for, instead of this machine's.
+    pub cpu: Option<String>,
     /// `-create-library`
     pub create_library: bool,
-    /// `-march=...` with an emulator's name.
-    pub emulator: bool,
     /// `-board`
     pub board: Option<String>,
     /// `-no-interleaving`: names of memories, or `default`.
@@ -183,6 +185,7 @@ const VALUE_HINTS: &[&str] = &[
     "const-cache-bytes",
     "fmax",
     "llc-arg",
+    "march",
     "opt-arg",
     "parallel",
     "seed",
@@ -194,9 +197,9 @@ const VALUE_HINTS: &[&str] = &[
 const VALUE_OPTIONS: &[&str] = &[
     "board",
     "cl-std",
+    "cpu",
     "device-globals",
     "emulator-channel-depth-model",
-    "march",
     "no-interleaving",
 ];
 
@@ -312,12 +315,13 @@ impl Options {
             ("g0", None) => self.debug = false,
             ("cl-opt-disable", None) => self.unoptimised = true,
             ("cl-kernel-arg-info", None) => self.argument_info = true,
+            ("no-vectorise", None) => self.no_vectorise = true,
             ("report", None) => self.report = true,
             (_, Some("")) if VALUE_OPTIONS.contains(&name) => {
                 return Err(OptionsError::MissingValue(word.to_owned()));
             }
             ("board", Some(board)) => self.board = Some(board.to_owned()),
-            ("march", Some(target)) => self.emulator = target.contains("emulator"),
+            ("cpu", Some(level)) => self.cpu = Some(level.to_owned()),
             ("no-interleaving", Some(memory)) => self.no_interleaving.push(memory.to_owned()),
             ("cl-std", Some(value)) => self.standard = Some(standard(value)?),
             ("device-globals", Some(value)) => self.globals_route = globals_route(value)?,

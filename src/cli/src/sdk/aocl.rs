@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
-use crate::{board, output};
+use crate::{board, compile, output};
 
 /// The loader comes first and serves the standard calls. Ours serves the `...IntelFPGA` ones.
 const LIBRARIES: &str = "-lOpenCL -lalteracl";
@@ -40,8 +40,25 @@ pub enum Aocl {
     },
     /// List the boards
     ListDevices,
+    /// Make a library of kernel functions
+    #[command(subcommand)]
+    Library(Library),
     /// Print the version
     Version,
+}
+
+/// What `aocl library` does.
+#[derive(Subcommand)]
+pub enum Library {
+    /// Join objects from `aoc -c` into a library for `aoc -l`
+    Create {
+        /// The library
+        #[arg(short)]
+        output: PathBuf,
+        /// The objects
+        #[arg(required = true)]
+        objects: Vec<PathBuf>,
+    },
 }
 
 pub fn aocl(words: Vec<OsString>) -> Result<ExitCode> {
@@ -65,6 +82,7 @@ pub fn aocl(words: Vec<OsString>) -> Result<ExitCode> {
             })?;
             return Ok(status);
         }
+        Aocl::Library(Library::Create { output, objects }) => compile::library(&objects, &output)?,
         Aocl::ListDevices => board::devices(false)?,
         Aocl::Version => {
             output::print(format!("aocl {}.0.1 ({})\n", super::RELEASE, super::version_line()))?

@@ -25,8 +25,7 @@ pub const SCALAR: &str = "globaldce,cgscc(function-attrs),function(\
 pub const CANONICAL: &str = "function(lower-switch,loop-simplify,lcssa)";
 
 /// Moves the variables that a rewrite has introduced to registers.
-pub const PROMOTE: &str =
-    "function(mem2reg,instsimplify,simplifycfg,early-cse,adce)";
+pub const PROMOTE: &str = "function(mem2reg,instsimplify,simplifycfg,early-cse,adce)";
 
 /// Tidies entry points, and hoists what their loops do not change.
 pub const FINISH: &str = "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\

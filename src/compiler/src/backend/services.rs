@@ -65,7 +65,9 @@ pub fn waits(function: Value) -> bool {
 /// pointer that `matters`.
 fn polling_edges(function: Value, matters: impl Fn(Value) -> bool) -> Vec<(Block, Block)> {
     let polls = |access: &Value| {
-        access.address_index() == Some(0) && (access.is_volatile() || access.is_atomic()) && matters(access.operand(0))
+        access.address_index() == Some(0)
+            && (access.is_volatile() || access.is_atomic())
+            && matters(access.operand(0))
     };
     let reads: Vec<_> = function.instructions().into_iter().filter(polls).collect();
     if reads.is_empty() {
@@ -74,12 +76,16 @@ fn polling_edges(function: Value, matters: impl Fn(Value) -> bool) -> Vec<(Block
     let graph = Graph::of(function);
     let mut headers = BTreeSet::new();
     for read in reads {
-        let Some(node) = graph.node_of(read).filter(|&node| graph.flow.header[node].is_some()) else { continue };
+        let Some(node) = graph.node_of(read).filter(|&node| graph.flow.header[node].is_some())
+        else {
+            continue;
+        };
         let deciding = deciding_blocks(read);
         let decides_exit = |header: usize| {
             deciding.iter().filter_map(|block| graph.index.get(block)).any(|&node| {
                 let leaves = |&to: &usize| !graph.flow.is_in_loop(to, header);
-                graph.flow.is_in_loop(node, header) && graph.flow.successors[node].iter().any(leaves)
+                graph.flow.is_in_loop(node, header)
+                    && graph.flow.successors[node].iter().any(leaves)
             })
         };
         headers.extend(graph.flow.loops_around(node).find(|&header| decides_exit(header)));
@@ -88,7 +94,11 @@ fn polling_edges(function: Value, matters: impl Fn(Value) -> bool) -> Vec<(Block
         let latches = graph.flow.predecessors[header].iter().filter(move |&&from| from >= header);
         latches.map(move |&latch| (latch, header))
     };
-    headers.into_iter().flat_map(back_edges).map(|(from, to)| (graph.blocks[from], graph.blocks[to])).collect()
+    headers
+        .into_iter()
+        .flat_map(back_edges)
+        .map(|(from, to)| (graph.blocks[from], graph.blocks[to]))
+        .collect()
 }
 
 /// The blocks whose branches depend on a value: through data, or through the phis that an earlier

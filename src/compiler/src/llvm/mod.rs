@@ -1,4 +1,4 @@
-//! What inkwell lacks: quick bitcode loading, errors that do not end the process, and one
+//! What inkwell lacks: bitcode from plain bytes, errors that do not end the process, and one
 //! [`Value`] type for walking any IR.
 
 mod address;
@@ -78,19 +78,6 @@ pub fn parse_bitcode<'ctx>(context: &'ctx Context, bitcode: &[u8]) -> Result<Mod
         core::LLVMDisposeMemoryBuffer(buffer);
         if failed != 0 {
             return Err(Error::new(format!("cannot read the bitcode: {}", take_errors())));
-        }
-        Ok(Module::new(module))
-    }
-}
-
-/// Loads a module whose function bodies are read only when the linker needs them.
-pub fn lazy_bitcode<'ctx>(context: &'ctx Context, bitcode: &[u8]) -> Result<Module<'ctx>> {
-    let buffer = copy_to_buffer(bitcode);
-    let mut module = ptr::null_mut();
-    // SAFETY: on success the new module owns the buffer, and is handed over.
-    unsafe {
-        if bit_reader::LLVMGetBitcodeModuleInContext2(context.raw(), buffer, &mut module) != 0 {
-            return Err(Error::internal(format!("cannot read the bitcode: {}", take_errors())));
         }
         Ok(Module::new(module))
     }

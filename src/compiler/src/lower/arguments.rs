@@ -115,6 +115,8 @@ impl<'ctx> Parameter<'ctx> {
         let (memory, wanted) =
             match attributes.arguments("buffer_location").unwrap_or(listed.as_slice()) {
                 [] if !attributes.has("buffer_location") => return Ok(None),
+                // Build scripts fill in an empty name for a board with one memory.
+                [Argument::Text(name)] if name.is_empty() => return Ok(None),
                 [Argument::Text(name)] => (board.memory_named(name), format!("\"{name}\"")),
                 &[Argument::Number(number)] => (
                     u32::try_from(number).ok().and_then(|number| board.memory_at_location(number)),

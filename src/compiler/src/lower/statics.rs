@@ -17,10 +17,7 @@ use super::{Lowered, Program};
 use crate::error::{Error, Result};
 use crate::llvm::{self, Address, Value};
 
-/// Where the block appears in kernel space, on the register route.
-const REGISTER_BASE: u64 = 0x1000_0000;
-
-/// How much of kernel space it may take there, clear of the ROM at the top.
+/// How much of kernel space the block may take on the register route, clear of the ROM at the top.
 const MAX_REGISTER_BYTES: u64 = 0x2000_0000;
 
 /// Whether a variable belongs in the block for its own sake.
@@ -63,7 +60,7 @@ pub fn lower(program: &Program, lowered: &mut Lowered) -> Result<()> {
     let route = program.options.globals_route;
     let (address, limit) = match route {
         Route::Memory => (STATICS_BASE, MAX_STATICS_BYTES),
-        Route::Registers => (REGISTER_BASE, MAX_REGISTER_BYTES),
+        Route::Registers => (abi::STATICS_IN_REGISTERS, MAX_REGISTER_BYTES),
         Route::CopyKernel => (0, MAX_STATICS_BYTES),
     };
     let mut block = Block { program, offsets: HashMap::new(), initial: Vec::new() };

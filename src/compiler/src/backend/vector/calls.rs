@@ -7,13 +7,17 @@ use crate::{builtins, check};
 
 /// Whether a call only informs the optimiser, so that it can be left out.
 pub fn is_hint(call: Value) -> bool {
-    const HINTS: [&str; 5] = ["lifetime.start", "lifetime.end", "assume", "experimental.noalias.scope.decl", "prefetch"];
+    const HINTS: [&str; 5] =
+        ["lifetime.start", "lifetime.end", "assume", "experimental.noalias.scope.decl", "prefetch"];
     call.intrinsic().is_some_and(|name| HINTS.contains(&name.as_str()))
 }
 
 /// Whether a call that every lane makes with the same arguments need only be made once.
 pub fn once_does_for_all(call: Value) -> bool {
-    call.callee().is_some_and(|callee| !callee.may_write()) || call.intrinsic().is_some() || is_barrier(call) || is_guard(call)
+    call.callee().is_some_and(|callee| !callee.may_write())
+        || call.intrinsic().is_some()
+        || is_barrier(call)
+        || is_guard(call)
 }
 
 fn is_guard(call: Value) -> bool {
@@ -31,10 +35,11 @@ enum Overload {
 /// of its arguments are data. The rest are constants.
 fn elementwise(name: &str) -> Option<(Overload, usize)> {
     Some(match name {
-        "fabs" | "sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round" | "roundeven" | "canonicalize" | "abs"
-        | "ctlz" | "cttz" | "ctpop" | "bswap" | "bitreverse" | "is.fpclass" => (Overload::Operand, 1),
-        "minnum" | "maxnum" | "minimum" | "maximum" | "copysign" | "smin" | "smax" | "umin" | "umax" | "sadd.sat" | "uadd.sat"
-        | "ssub.sat" | "usub.sat" => (Overload::Operand, 2),
+        "fabs" | "sqrt" | "floor" | "ceil" | "trunc" | "rint" | "nearbyint" | "round"
+        | "roundeven" | "canonicalize" | "abs" | "ctlz" | "cttz" | "ctpop" | "bswap"
+        | "bitreverse" | "is.fpclass" => (Overload::Operand, 1),
+        "minnum" | "maxnum" | "minimum" | "maximum" | "copysign" | "smin" | "smax" | "umin"
+        | "umax" | "sadd.sat" | "uadd.sat" | "ssub.sat" | "usub.sat" => (Overload::Operand, 2),
         "fma" | "fmuladd" | "fshl" | "fshr" => (Overload::Operand, 3),
         "fptosi.sat" | "fptoui.sat" => (Overload::ResultAndOperand, 1),
         "ptrmask" => (Overload::BothOperands, 2),
@@ -60,12 +65,19 @@ impl Widener<'_> {
     fn elementwise(&self, call: Value, name: &str) -> Option<Vec<Value>> {
         let (overload, data) = elementwise(name)?;
         let (b, arguments) = (&self.builder, call.arguments());
-        let operands: Vec<_> = arguments[..data].iter().map(|&argument| self.parts(argument)).collect();
+        let operands: Vec<_> =
+            arguments[..data].iter().map(|&argument| self.parts(argument)).collect();
         let component = |index: usize| {
-            let widened: Vec<_> = operands.iter().map(|parts| parts[index]).chain(arguments[data..].iter().copied()).collect();
+            let widened: Vec<_> = operands
+                .iter()
+                .map(|parts| parts[index])
+                .chain(arguments[data..].iter().copied())
+                .collect();
             let types = match overload {
                 Overload::Operand => vec![widened[0].ty()],
-                Overload::ResultAndOperand => vec![call.ty().scalar().vector(self.lanes), widened[0].ty()],
+                Overload::ResultAndOperand => {
+                    vec![call.ty().scalar().vector(self.lanes), widened[0].ty()]
+                }
                 Overload::BothOperands => vec![widened[0].ty(), widened[1].ty()],
             };
             b.intrinsic(name, &types, &widened).with_math_flags_of(call)
@@ -74,7 +86,12 @@ impl Widener<'_> {
         if results[0].ty().is_vector() {
             return Some(results);
         }
-        Some([0, 1].into_iter().flat_map(|field| results.iter().map(move |&pair| b.member(pair, field))).collect())
+        Some(
+            [0, 1]
+                .into_iter()
+                .flat_map(|field| results.iter().map(move |&pair| b.member(pair, field)))
+                .collect(),
+        )
     }
 
     /// A reduction over an OpenCL vector, as `any` and `all` make.
@@ -93,16 +110,22 @@ impl Widener<'_> {
     fn library_call(&self, call: Value) -> Option<Vec<Value>> {
         let (b, scalar) = (&self.builder, call.callee()?);
         let widths = (1..=self.lanes.ilog2()).rev().map(|power| 1 << power);
-        let variant = |width| Some((width, builtins::vector_variant(&scalar.name(), width, self.cpu.isa())?));
+        let variant =
+            |width| Some((width, builtins::vector_variant(&scalar.name(), width, self.cpu.isa())?));
         let (width, name) = widths.into_iter().find_map(variant)?;
         // An idle lane could hold a huge number, and send the whole vector down a slow path.
         let tame = |vector: Value| b.select(self.mask, vector, vector.ty().zero());
-        let arguments: Vec<_> = call.arguments().into_iter().map(|argument| tame(self.vector(argument))).collect();
-        let types: Vec<Type> = arguments.iter().map(|argument| argument.ty().scalar().vector(width)).collect();
+        let arguments: Vec<_> =
+            call.arguments().into_iter().map(|argument| tame(self.vector(argument))).collect();
+        let types: Vec<Type> =
+            arguments.iter().map(|argument| argument.ty().scalar().vector(width)).collect();
         let function = self.unit.declare(&name, call.ty().vector(width).function(&types));
-        ["memory", "nounwind", "willreturn"].into_iter().for_each(|attribute| function.add_attribute(attribute, 0));
+        ["memory", "nounwind", "willreturn"]
+            .into_iter()
+            .for_each(|attribute| function.add_attribute(attribute, 0));
         let piece = |start| {
-            let pieces: Vec<_> = arguments.iter().map(|&argument| b.pick(argument, start..start + width)).collect();
+            let pieces: Vec<_> =
+                arguments.iter().map(|&argument| b.pick(argument, start..start + width)).collect();
             b.call(function, &pieces)
         };
         let pieces: Vec<_> = (0..self.lanes).step_by(width as usize).map(piece).collect();
@@ -114,7 +137,8 @@ impl Widener<'_> {
         let failed = self.running_where(self.vector(call.operand(0)));
         self.builder.when(self.any(failed), || {
             let lane = self.first_lane(self.bits(failed));
-            let mut operands: Vec<_> = call.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
+            let mut operands: Vec<_> =
+                call.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
             operands[0] = self.unit.int(1).int(1);
             self.builder.copy(call, &operands);
         });

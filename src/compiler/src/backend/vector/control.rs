@@ -25,11 +25,18 @@ struct Place {
 pub fn build(widener: Widener<'_>, schedule: &Schedule<'_>, blocks: &[Block]) {
     let b = &widener.builder;
     let place = |phis: Vec<Value>| {
-        let variables = |phi| (phi, widener.stored_types(phi).into_iter().map(|ty| b.variable(ty)).collect());
+        let variables =
+            |phi| (phi, widener.stored_types(phi).into_iter().map(|ty| b.variable(ty)).collect());
         let [arrived, ran] = [(); 2].map(|()| b.variable(widener.mask.ty()));
-        Place { start: b.new_block(), arrived, ran, phis: phis.into_iter().map(variables).collect() }
+        Place {
+            start: b.new_block(),
+            arrived,
+            ran,
+            phis: phis.into_iter().map(variables).collect(),
+        }
     };
-    let places: Vec<_> = blocks.iter().map(|block| block.phis()).chain([Vec::new()]).map(place).collect();
+    let places: Vec<_> =
+        blocks.iter().map(|block| block.phis()).chain([Vec::new()]).map(place).collect();
     b.jump(places[0].start);
     b.go_to(places[blocks.len()].start);
     b.ret(Some(widener.unit.i32(END)));
@@ -113,7 +120,11 @@ impl Control<'_> {
                     self.send(at, block, successors[index], w.mask);
                     self.jump(&jumps[index]);
                 };
-                if jumps.len() == 1 { follow(0) } else { fork(w.base(condition()), [&|| follow(0), &|| follow(1)]) }
+                if jumps.len() == 1 {
+                    follow(0)
+                } else {
+                    fork(w.base(condition()), [&|| follow(0), &|| follow(1)])
+                }
             }
             Exit::Apart(jump) => {
                 part_ways();
@@ -132,11 +143,16 @@ impl Control<'_> {
         let joins = self.schedule.joins(from, to);
         b.store(if joins { b.or(b.get(target.arrived), mask) } else { mask }, target.arrived);
         for (phi, variables) in &target.phis {
-            let sources: HashMap<_, _> = phi.incoming().into_iter().map(|(value, from)| (from, value)).collect();
+            let sources: HashMap<_, _> =
+                phi.incoming().into_iter().map(|(value, from)| (from, value)).collect();
             let source = sources[&block];
-            let values = if w.shapes.of(*phi).is_linear() { w.stored(source) } else { w.parts(source) };
+            let values =
+                if w.shapes.of(*phi).is_linear() { w.stored(source) } else { w.parts(source) };
             for (&variable, value) in variables.iter().zip(values) {
-                b.store(if joins { b.select(mask, value, b.get(variable)) } else { value }, variable);
+                b.store(
+                    if joins { b.select(mask, value, b.get(variable)) } else { value },
+                    variable,
+                );
             }
         }
     }

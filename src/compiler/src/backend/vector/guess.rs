@@ -28,7 +28,9 @@ fn rule(value: Value) -> Option<Rule> {
         LLVMMul | LLVMShl if constant().is_some() => Some(Rule::Linear),
         LLVMSExt | LLVMZExt => Some(Rule::Wrapping),
         LLVMLShr | LLVMAShr if constant().is_some() => Some(Rule::Wrapping),
-        LLVMAnd if constant().is_some_and(|mask| mask > 0 && mask & mask.wrapping_add(1) == 0) => Some(Rule::Wrapping),
+        LLVMAnd if constant().is_some_and(|mask| mask > 0 && mask & mask.wrapping_add(1) == 0) => {
+            Some(Rule::Wrapping)
+        }
         _ => None,
     }
 }
@@ -39,37 +41,56 @@ impl Widener<'_> {
         let mut tests = Vec::new();
         let base = self.guessed_base(value, DEPTH, &mut tests);
         let b = &self.builder;
-        (base, tests.into_iter().fold(self.unit.int(1).int(1), |all, test| b.and(all, b.freeze(test))))
+        (
+            base,
+            tests.into_iter().fold(self.unit.int(1).int(1), |all, test| b.and(all, b.freeze(test))),
+        )
     }
 
     /// Whether a value's stride is what its rule makes of its operands' strides. It may not be where
     /// the analysis changed its mind.
     fn follows_rule(&self, value: Value) -> bool {
-        rule(value).is_some() && self.shapes.derived(value).stride() == self.shapes.of(value).stride()
+        rule(value).is_some()
+            && self.shapes.derived(value).stride() == self.shapes.of(value).stride()
     }
 
     /// Whether tests of scalars are enough for a value.
     fn needs_no_vector(&self, value: Value, depth: u32) -> bool {
         self.shapes.of(value).is_linear()
-            || depth > 0 && self.follows_rule(value) && value.operands().into_iter().all(|operand| self.needs_no_vector(operand, depth - 1))
+            || depth > 0
+                && self.follows_rule(value)
+                && value
+                    .operands()
+                    .into_iter()
+                    .all(|operand| self.needs_no_vector(operand, depth - 1))
     }
 
     fn guessed_base(&self, value: Value, depth: u32, tests: &mut Vec<Value>) -> Value {
         let b = &self.builder;
         let Shape::Likely(stride) = self.shapes.of(value) else { return self.base(value) };
         // Where lanes must be compared, it is done once, on the narrowest form of the whole index.
-        let narrows = [Opcode::LLVMGetElementPtr, Opcode::LLVMSExt, Opcode::LLVMZExt].into_iter().any(|opcode| value.is(opcode));
-        if !(self.needs_no_vector(value, depth) || depth > 0 && narrows && self.follows_rule(value)) {
+        let narrows = [Opcode::LLVMGetElementPtr, Opcode::LLVMSExt, Opcode::LLVMZExt]
+            .into_iter()
+            .any(|opcode| value.is(opcode));
+        if !(self.needs_no_vector(value, depth) || depth > 0 && narrows && self.follows_rule(value))
+        {
             let lanes = b.freeze(self.vector(value));
             let base = b.member(lanes, 0);
             tests.push(self.holds_for_all(b.equal(lanes, self.series(base, stride))));
             return base;
         }
-        let mut bases: Vec<_> = value.operands().into_iter().map(|operand| self.guessed_base(operand, depth - 1, tests)).collect();
+        let mut bases: Vec<_> = value
+            .operands()
+            .into_iter()
+            .map(|operand| self.guessed_base(operand, depth - 1, tests))
+            .collect();
         let first = self.scalar_form(value, &bases);
         if rule(value) == Some(Rule::Wrapping) {
             let span = |stride: i64| self.unit.i64(stride * i64::from(self.lanes - 1));
-            bases[0] = self.step(bases[0], span(self.shapes.of(value.operand(0)).stride().expect("it follows its rule")));
+            bases[0] = self.step(
+                bases[0],
+                span(self.shapes.of(value.operand(0)).stride().expect("it follows its rule")),
+            );
             tests.push(b.equal(self.scalar_form(value, &bases), self.step(first, span(stride))));
         }
         first

@@ -43,7 +43,10 @@ impl Layout {
 
     /// For each element, its index among the components' vectors laid end to end, unless it is a gap.
     fn sources(self, components: u32) -> impl Iterator<Item = Option<u32>> {
-        (0..self.len()).map(move |i| (i % self.pitch < components).then(|| i % self.pitch * self.lanes + self.rank(i / self.pitch)))
+        (0..self.len()).map(move |i| {
+            (i % self.pitch < components)
+                .then(|| i % self.pitch * self.lanes + self.rank(i / self.pitch))
+        })
     }
 }
 
@@ -53,8 +56,14 @@ impl Widener<'_> {
         let (element, pointer) = (ty.scalar(), instruction.operand(instruction.address_index()?));
         let size = element.bits() / 8;
         let alignment = instruction.alignment().min(size);
-        (matches!(element.bits(), 8 | 16 | 32 | 64) && !instruction.is_atomic())
-            .then_some(Access { instruction, pointer, element, size, components: ty.len(), alignment })
+        (matches!(element.bits(), 8 | 16 | 32 | 64) && !instruction.is_atomic()).then_some(Access {
+            instruction,
+            pointer,
+            element,
+            size,
+            components: ty.len(),
+            alignment,
+        })
     }
 
     /// Whether the processor masks accesses to elements of this size itself.
@@ -64,10 +73,15 @@ impl Widener<'_> {
 
     /// The layout of an access whose lanes are `stride` bytes apart, if that is dense enough.
     fn layout(&self, access: Access, stride: i64) -> Option<Layout> {
-        let distance = u32::try_from(stride.unsigned_abs()).ok().filter(|bytes| bytes % access.size == 0)?;
+        let distance =
+            u32::try_from(stride.unsigned_abs()).ok().filter(|bytes| bytes % access.size == 0)?;
         let pitch = distance / access.size;
         let most = access.components * if self.masks(access.size) { SPARSEST } else { 1 };
-        (access.components..=most).contains(&pitch).then_some(Layout { lanes: self.lanes, pitch, reversed: stride < 0 })
+        (access.components..=most).contains(&pitch).then_some(Layout {
+            lanes: self.lanes,
+            pitch,
+            reversed: stride < 0,
+        })
     }
 
     /// Makes an access in the quick way, from the address in lane 0, if its address is linear.
@@ -82,10 +96,17 @@ impl Widener<'_> {
     /// The parts of a load's result.
     pub fn load(&self, load: Value) -> Vec<Value> {
         let Some(access) = self.access(load, load.ty()) else { return self.one_by_one(load) };
-        let Some(stride) = self.shapes.of(access.pointer).stride() else { return self.scattered(access, false) };
+        let Some(stride) = self.shapes.of(access.pointer).stride() else {
+            return self.scattered(access, false);
+        };
         let b = &self.builder;
         if stride == 0 {
-            let spread = |base| self.scalars(b.copy(load, &[base])).into_iter().map(|scalar| self.splat(scalar)).collect();
+            let spread = |base| {
+                self.scalars(b.copy(load, &[base]))
+                    .into_iter()
+                    .map(|scalar| self.splat(scalar))
+                    .collect()
+            };
             return self.if_linear(access, spread);
         }
         if let Some(layout) = self.layout(access, stride) {
@@ -93,14 +114,21 @@ impl Widener<'_> {
         }
         // Lanes whose vectors overlap, as with `vload4(0, p + id)`, load each component apart.
         let single = Access { components: 1, ..access };
-        let Some(layout) = self.layout(single, stride) else { return self.scattered(access, false) };
-        let component = |base, index: u32| self.load_span(single, layout, self.component(access, base, index));
-        self.if_linear(access, |base| (0..access.components).flat_map(|index| component(base, index)).collect())
+        let Some(layout) = self.layout(single, stride) else {
+            return self.scattered(access, false);
+        };
+        let component =
+            |base, index: u32| self.load_span(single, layout, self.component(access, base, index));
+        self.if_linear(access, |base| {
+            (0..access.components).flat_map(|index| component(base, index)).collect()
+        })
     }
 
     /// Makes a store, which has no parts.
     pub fn store(&self, store: Value) -> Vec<Value> {
-        let Some(access) = self.access(store, store.operand(0).ty()) else { return self.one_by_one(store) };
+        let Some(access) = self.access(store, store.operand(0).ty()) else {
+            return self.one_by_one(store);
+        };
         let shape = self.shapes.of(access.pointer);
         if shape == Shape::Linear(0) {
             // Work-items race, so any one of them may win.
@@ -121,12 +149,22 @@ impl Widener<'_> {
     /// The lowest address of a contiguous access, and the mask of its elements.
     fn span(&self, access: Access, layout: Layout, base: Value) -> (Value, Value) {
         let back = i64::from(layout.rank(0) * layout.pitch * access.size);
-        let lanes = layout.sources(access.components).map(|source| Some(source.map_or(self.lanes, |i| i % self.lanes)));
-        (self.builder.offset(base, self.unit.i64(-back)), self.builder.shuffle(self.mask, self.mask.ty().zero(), lanes))
+        let lanes = layout
+            .sources(access.components)
+            .map(|source| Some(source.map_or(self.lanes, |i| i % self.lanes)));
+        (
+            self.builder.offset(base, self.unit.i64(-back)),
+            self.builder.shuffle(self.mask, self.mask.ty().zero(), lanes),
+        )
     }
 
     /// Uses the plain form of an access when all lanes run, if the masked form is slow.
-    fn unmasked_if_full(&self, slow: bool, plain: impl FnOnce() -> Vec<Value>, masked: impl FnOnce() -> Vec<Value>) -> Vec<Value> {
+    fn unmasked_if_full(
+        &self,
+        slow: bool,
+        plain: impl FnOnce() -> Vec<Value>,
+        masked: impl FnOnce() -> Vec<Value>,
+    ) -> Vec<Value> {
         let b = &self.builder;
         if slow { b.either(b.not(self.any(b.not(self.mask))), plain, masked) } else { masked() }
     }
@@ -137,9 +175,17 @@ impl Widener<'_> {
         let whole = self.unmasked_if_full(
             !self.masks(access.size),
             || vec![b.load(ty, start).aligned(access.alignment)],
-            || vec![b.intrinsic("masked.load", &[ty, start.ty()], &[start, self.unit.i32(access.alignment), mask, ty.zero()])],
+            || {
+                vec![b.intrinsic(
+                    "masked.load",
+                    &[ty, start.ty()],
+                    &[start, self.unit.i32(access.alignment), mask, ty.zero()],
+                )]
+            },
         )[0];
-        let component = |index| b.pick(whole, (0..self.lanes).map(|lane| layout.rank(lane) * layout.pitch + index));
+        let component = |index| {
+            b.pick(whole, (0..self.lanes).map(|lane| layout.rank(lane) * layout.pitch + index))
+        };
         (0..access.components).map(component).collect()
     }
 
@@ -152,7 +198,13 @@ impl Widener<'_> {
         self.unmasked_if_full(
             self.cpu < Cpu::V4 && layout.pitch == access.components,
             || done(b.store(whole, start).aligned(access.alignment)),
-            || done(b.intrinsic("masked.store", &[whole.ty(), start.ty()], &[whole, start, self.unit.i32(access.alignment), mask])),
+            || {
+                done(b.intrinsic(
+                    "masked.store",
+                    &[whole.ty(), start.ty()],
+                    &[whole, start, self.unit.i32(access.alignment), mask],
+                ))
+            },
         )
     }
 
@@ -173,9 +225,17 @@ impl Widener<'_> {
         let (pointers, alignment) = (self.vector(access.pointer), self.unit.i32(access.alignment));
         let types = [ty, pointers.ty()];
         if is_load {
-            return vec![b.intrinsic("masked.gather", &types, &[pointers, alignment, self.mask, ty.zero()])];
+            return vec![b.intrinsic(
+                "masked.gather",
+                &types,
+                &[pointers, alignment, self.mask, ty.zero()],
+            )];
         }
-        b.intrinsic("masked.scatter", &types, &[self.vector(access.instruction.operand(0)), pointers, alignment, self.mask]);
+        b.intrinsic(
+            "masked.scatter",
+            &types,
+            &[self.vector(access.instruction.operand(0)), pointers, alignment, self.mask],
+        );
         Vec::new()
     }
 
@@ -187,14 +247,19 @@ impl Widener<'_> {
         let pointer = |lane| b.member(pointers, lane);
         let layout = Layout { lanes: self.lanes, pitch: access.components, reversed: false };
         if is_load {
-            let rows: Vec<_> = (0..self.lanes).map(|lane| b.load(ty, pointer(lane)).aligned(access.alignment)).collect();
+            let rows: Vec<_> = (0..self.lanes)
+                .map(|lane| b.load(ty, pointer(lane)).aligned(access.alignment))
+                .collect();
             let whole = b.concatenate(&rows);
-            return (0..layout.pitch).map(|index| b.pick(whole, (0..self.lanes).map(|lane| lane * layout.pitch + index))).collect();
+            return (0..layout.pitch)
+                .map(|index| b.pick(whole, (0..self.lanes).map(|lane| lane * layout.pitch + index)))
+                .collect();
         }
         let parts = b.concatenate(&self.parts(access.instruction.operand(0)));
         let whole = b.shuffle(parts, parts.ty().poison(), layout.sources(layout.pitch));
         for lane in 0..self.lanes {
-            b.store(b.pick(whole, lane * layout.pitch..(lane + 1) * layout.pitch), pointer(lane)).aligned(access.alignment);
+            b.store(b.pick(whole, lane * layout.pitch..(lane + 1) * layout.pitch), pointer(lane))
+                .aligned(access.alignment);
         }
         Vec::new()
     }
@@ -205,7 +270,9 @@ impl Widener<'_> {
         let (b, ty, operation) = (&self.builder, atomic.ty(), atomic.atomic_op());
         let sign = 1i64.wrapping_shl(ty.bits() - 1);
         let (reduction, neutral) = match operation {
-            _ if !self.is_uniform(atomic.operand(0)) || !ty.is_int() => return self.one_by_one(atomic),
+            _ if !self.is_uniform(atomic.operand(0)) || !ty.is_int() => {
+                return self.one_by_one(atomic);
+            }
             LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub => ("add", 0),
             _ if atomic.is_used() => return self.one_by_one(atomic),
             LLVMAtomicRMWBinOpAnd => ("and", -1),
@@ -225,9 +292,17 @@ impl Widener<'_> {
             return Vec::new();
         }
         // Each lane sees what the lanes before it have added.
-        let shifted = |sums, by| b.shuffle(sums, wide.zero(), (0..self.lanes).map(|lane: u32| lane.checked_sub(by).or(Some(self.lanes))));
-        let earlier = (0..self.lanes.ilog2()).fold(shifted(operands, 1), |sums, round| b.add(sums, shifted(sums, 1 << round)));
-        let apply = if operation == LLVMAtomicRMWBinOpAdd { Opcode::LLVMAdd } else { Opcode::LLVMSub };
+        let shifted = |sums, by| {
+            b.shuffle(
+                sums,
+                wide.zero(),
+                (0..self.lanes).map(|lane: u32| lane.checked_sub(by).or(Some(self.lanes))),
+            )
+        };
+        let earlier = (0..self.lanes.ilog2())
+            .fold(shifted(operands, 1), |sums, round| b.add(sums, shifted(sums, 1 << round)));
+        let apply =
+            if operation == LLVMAtomicRMWBinOpAdd { Opcode::LLVMAdd } else { Opcode::LLVMSub };
         vec![b.binary(apply, self.splat(old), earlier)]
     }
 }

@@ -54,7 +54,12 @@ pub enum Obstacle {
 }
 
 /// Chooses the number of lanes for an item function, or says why it is best left alone.
-pub fn choose_lanes(unit: Unit, item: Item, cpu: Cpu, required_size: Option<[u32; 3]>) -> Result<u32, Obstacle> {
+pub fn choose_lanes(
+    unit: Unit,
+    item: Item,
+    cpu: Cpu,
+    required_size: Option<[u32; 3]>,
+) -> Result<u32, Obstacle> {
     let refuse_if = |condition, obstacle| if condition { Err(obstacle) } else { Ok(()) };
     let row = required_size.map_or(u32::MAX, |size| size[0]);
     let lanes = (cpu.vector_bits() / 32).min(row.checked_next_power_of_two().unwrap_or(row));
@@ -63,17 +68,23 @@ pub fn choose_lanes(unit: Unit, item: Item, cpu: Cpu, required_size: Option<[u32
 
     let tree = footprint::call_tree(item.function);
     refuse_if(tree.iter().any(|&function| services::waits(function)), Obstacle::Waits)?;
-    let mut callees = tree.iter().flat_map(|function| function.instructions()).filter_map(Value::callee);
-    refuse_if(callees.any(|callee| services::named(callee).is_some_and(|s| s != Service::Bounds)), Obstacle::Services)?;
+    let mut callees =
+        tree.iter().flat_map(|function| function.instructions()).filter_map(Value::callee);
+    refuse_if(
+        callees.any(|callee| services::named(callee).is_some_and(|s| s != Service::Bounds)),
+        Obstacle::Services,
+    )?;
     refuse_if(!Graph::of(item.function).flow.reducible, Obstacle::Irreducible)?;
     let private = footprint::private_bytes(unit, item.function);
     refuse_if(private.is_none_or(|bytes| bytes > MAX_PRIVATE_BYTES), Obstacle::LargeArrays)?;
 
     let instructions = item.function.instructions();
     let widths: Vec<_> = instructions.iter().map(|&instruction| width(instruction)).collect();
-    let (all, wide) = (widths.iter().sum::<u64>(), widths.iter().filter(|&&width| width >= 8).sum::<u64>());
+    let (all, wide) =
+        (widths.iter().sum::<u64>(), widths.iter().filter(|&&width| width >= 8).sum::<u64>());
     refuse_if(2 * wide > all, Obstacle::WideTypes)?;
-    let has_pointer_vector = |value: &Value| value.ty().is_vector() && value.ty().scalar().is_pointer();
+    let has_pointer_vector =
+        |value: &Value| value.ty().is_vector() && value.ty().scalar().is_pointer();
     refuse_if(instructions.iter().any(has_pointer_vector), Obstacle::WideTypes)?;
     refuse_if(all > MAX_OPERATIONS, Obstacle::TooLarge)?;
     Ok(lanes)
@@ -109,7 +120,10 @@ pub fn vectorise(unit: Unit, item: Item, cpu: Cpu, lanes: u32) -> Item {
     let wide = Item { function: unit.add_function("", item.function.value_type()) };
     prepare::configure(wide.function, cpu);
     let builder = Builder::at_end(unit, wide.function.add_block());
-    let mask = builder.bitcast(builder.resize(wide.input(Input::Lanes), unit.int(lanes), false), unit.int(1).vector(lanes));
+    let mask = builder.bitcast(
+        builder.resize(wide.input(Input::Lanes), unit.int(lanes), false),
+        unit.int(1).vector(lanes),
+    );
     let widener = Widener::new(builder, cpu, &shapes, mask);
     for (old, new) in item.function.parameters().into_iter().zip(wide.function.parameters()) {
         widener.define(old, vec![new]);

@@ -16,15 +16,21 @@ impl Offsets {
         let (mut offsets, mut ty) = (Self { constant: 0, terms: Vec::new() }, gep.source_type());
         for (depth, index) in gep.operands().into_iter().skip(1).enumerate() {
             if depth > 0 && ty.kind() == Kind::LLVMStructTypeKind {
-                let field = index.as_int().and_then(|field| u32::try_from(field).ok()).expect("fields are constant");
-                offsets.constant = offsets.constant.wrapping_add_unsigned(unit.offset_of(ty, field));
+                let field = index
+                    .as_int()
+                    .and_then(|field| u32::try_from(field).ok())
+                    .expect("fields are constant");
+                offsets.constant =
+                    offsets.constant.wrapping_add_unsigned(unit.offset_of(ty, field));
                 ty = ty.member(field);
                 continue;
             }
             ty = if depth > 0 { ty.member(0) } else { ty };
             let scale = unit.size_of(ty).cast_signed();
             match index.as_int() {
-                Some(steps) => offsets.constant = offsets.constant.wrapping_add(steps.wrapping_mul(scale)),
+                Some(steps) => {
+                    offsets.constant = offsets.constant.wrapping_add(steps.wrapping_mul(scale))
+                }
                 None => offsets.terms.push((index, scale)),
             }
         }

@@ -16,7 +16,8 @@ impl Widener<'_> {
             _ if super::calls::is_hint(instruction) => Vec::new(),
             UNIFORM if opcode == Opcode::LLVMAlloca => vec![self.reserve(instruction, 1)],
             UNIFORM => {
-                let operands: Vec<_> = instruction.operands().into_iter().map(|operand| self.base(operand)).collect();
+                let operands: Vec<_> =
+                    instruction.operands().into_iter().map(|operand| self.base(operand)).collect();
                 vec![self.builder.copy(instruction, &operands)]
             }
             Shape::Linear(_) => vec![self.linear(instruction, opcode)],
@@ -36,7 +37,14 @@ impl Widener<'_> {
                 let signed = self.shapes.exact_extension(instruction).expect("its shape is linear");
                 self.extended_base(instruction.operand(0), instruction.ty(), signed)
             }
-            _ => self.scalar_form(instruction, &instruction.operands().into_iter().map(|operand| self.base(operand)).collect::<Vec<_>>()),
+            _ => self.scalar_form(
+                instruction,
+                &instruction
+                    .operands()
+                    .into_iter()
+                    .map(|operand| self.base(operand))
+                    .collect::<Vec<_>>(),
+            ),
         }
     }
 
@@ -44,7 +52,9 @@ impl Widener<'_> {
     pub fn scalar_form(&self, instruction: Value, operands: &[Value]) -> Value {
         let b = &self.builder;
         match (instruction.opcode().expect("it is an instruction"), operands) {
-            (Opcode::LLVMGetElementPtr, [base, indices @ ..]) => b.element(instruction.source_type(), *base, indices, false),
+            (Opcode::LLVMGetElementPtr, [base, indices @ ..]) => {
+                b.element(instruction.source_type(), *base, indices, false)
+            }
             (Opcode::LLVMFreeze, &[value]) => b.freeze(value),
             (Opcode::LLVMOr, &[left, right]) => b.add(left, right),
             (opcode, &[value]) => b.cast(opcode, value, instruction.ty()),
@@ -59,7 +69,10 @@ impl Widener<'_> {
         if self.is_uniform(value) || !value.is_instruction() {
             return self.builder.resize(self.base(value), ty, signed);
         }
-        self.scalar_form(value, &[0, 1].map(|index| self.extended_base(value.operand(index), ty, signed)))
+        self.scalar_form(
+            value,
+            &[0, 1].map(|index| self.extended_base(value.operand(index), ty, signed)),
+        )
     }
 
     fn varying(&self, instruction: Value, opcode: Opcode) -> Vec<Value> {
@@ -72,38 +85,65 @@ impl Widener<'_> {
             LLVMStore => self.store(instruction),
             LLVMAtomicRMW => self.atomic(instruction),
             LLVMCall => self.call(instruction),
-            LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => parts(0).zip(parts(1)).map(|(x, y)| self.divide(opcode, x, y)).collect(),
-            LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr | LLVMXor | LLVMFAdd | LLVMFSub
-            | LLVMFMul | LLVMFDiv => parts(0).zip(parts(1)).map(|(x, y)| flagged(b.binary(opcode, x, y))).collect(),
-            LLVMICmp | LLVMFCmp => parts(0).zip(parts(1)).map(|(x, y)| b.compare_like(instruction, x, y)).collect(),
+            LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => {
+                parts(0).zip(parts(1)).map(|(x, y)| self.divide(opcode, x, y)).collect()
+            }
+            LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr
+            | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv => {
+                parts(0).zip(parts(1)).map(|(x, y)| flagged(b.binary(opcode, x, y))).collect()
+            }
+            LLVMICmp | LLVMFCmp => {
+                parts(0).zip(parts(1)).map(|(x, y)| b.compare_like(instruction, x, y)).collect()
+            }
             LLVMFNeg => parts(0).map(|x| b.negate(x)).collect(),
             LLVMFreeze => parts(0).map(|x| b.freeze(x)).collect(),
             LLVMBitCast => self.reinterpret(&parts(0).collect::<Vec<_>>(), instruction.ty()),
-            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP | LLVMFPTrunc | LLVMFPExt
-            | LLVMPtrToInt | LLVMIntToPtr | LLVMAddrSpaceCast => {
-                parts(0).map(|x| b.cast(opcode, x, instruction.ty().scalar().vector(self.lanes))).collect()
-            }
+            LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
+            | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMAddrSpaceCast => parts(0)
+                .map(|x| b.cast(opcode, x, instruction.ty().scalar().vector(self.lanes)))
+                .collect(),
             LLVMSelect => {
                 let condition = instruction.operand(0);
-                let conditions = if condition.ty().is_vector() { self.parts(condition) } else { vec![self.narrowest(condition)] };
-                conditions.into_iter().cycle().zip(parts(1).zip(parts(2))).map(|(c, (x, y))| b.select(c, x, y)).collect()
+                let conditions = if condition.ty().is_vector() {
+                    self.parts(condition)
+                } else {
+                    vec![self.narrowest(condition)]
+                };
+                conditions
+                    .into_iter()
+                    .cycle()
+                    .zip(parts(1).zip(parts(2)))
+                    .map(|(c, (x, y))| b.select(c, x, y))
+                    .collect()
             }
             LLVMGetElementPtr => {
-                let operands: Vec<_> = instruction.operands().into_iter().map(|operand| self.narrowest(operand)).collect();
+                let operands: Vec<_> = instruction
+                    .operands()
+                    .into_iter()
+                    .map(|operand| self.narrowest(operand))
+                    .collect();
                 vec![b.element(instruction.source_type(), operands[0], &operands[1..], false)]
             }
             LLVMExtractElement => {
-                let choose = |rest, (n, part)| self.where_index(instruction.operand(1), n, part, rest);
+                let choose =
+                    |rest, (n, part)| self.where_index(instruction.operand(1), n, part, rest);
                 let any = parts(0).next().expect("a vector has elements");
                 vec![(0..).zip(parts(0)).skip(1).fold(any, choose)]
             }
             LLVMInsertElement => {
                 let new = self.vector(instruction.operand(1));
-                (0..).zip(parts(0)).map(|(n, old)| self.where_index(instruction.operand(2), n, new, old)).collect()
+                (0..)
+                    .zip(parts(0))
+                    .map(|(n, old)| self.where_index(instruction.operand(2), n, new, old))
+                    .collect()
             }
             LLVMShuffleVector => {
                 let all: Vec<_> = parts(0).chain(parts(1)).collect();
-                instruction.shuffle_mask().into_iter().map(|index| index.map_or(all[0].ty().poison(), |i| all[i])).collect()
+                instruction
+                    .shuffle_mask()
+                    .into_iter()
+                    .map(|index| index.map_or(all[0].ty().poison(), |i| all[i]))
+                    .collect()
             }
             LLVMExtractValue => parts(0).as_slice()[member_range(instruction)].to_vec(),
             LLVMInsertValue => {
@@ -132,7 +172,8 @@ impl Widener<'_> {
         let wide = integers(from_bits.max(to_bits));
         let part = |start: u32| {
             let pieces = (start / from_bits..(start + to_bits).div_ceil(from_bits)).map(|index| {
-                let piece = b.resize(b.bitcast(parts[index as usize], integers(from_bits)), wide, false);
+                let piece =
+                    b.resize(b.bitcast(parts[index as usize], integers(from_bits)), wide, false);
                 match i64::from(index * from_bits) - i64::from(start) {
                     0 => piece,
                     shift if shift > 0 => b.shl(piece, wide.int(shift)),
@@ -154,13 +195,22 @@ impl Widener<'_> {
         }
         let remainder = matches!(opcode, Opcode::LLVMURem | Opcode::LLVMSRem);
         let in_doubles = |x: Value, y: Value, signed: bool| {
-            let (up, down) = if signed { (Opcode::LLVMSIToFP, Opcode::LLVMFPToSI) } else { (Opcode::LLVMUIToFP, Opcode::LLVMFPToUI) };
-            let [real_x, real_y] = [x, y].map(|value| b.cast(up, value, self.unit.double().vector(self.lanes)));
+            let (up, down) = if signed {
+                (Opcode::LLVMSIToFP, Opcode::LLVMFPToSI)
+            } else {
+                (Opcode::LLVMUIToFP, Opcode::LLVMFPToUI)
+            };
+            let [real_x, real_y] =
+                [x, y].map(|value| b.cast(up, value, self.unit.double().vector(self.lanes)));
             let quotient = b.cast(down, b.binary(Opcode::LLVMFDiv, real_x, real_y), x.ty());
             if remainder { b.sub(x, b.mul(quotient, y)) } else { quotient }
         };
         if ty.scalar().bits() <= 32 {
-            return in_doubles(dividend, divisor, matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem));
+            return in_doubles(
+                dividend,
+                divisor,
+                matches!(opcode, Opcode::LLVMSDiv | Opcode::LLVMSRem),
+            );
         }
         // Wider numbers are most often sizes, which fit.
         let [x, y] = [dividend, divisor].map(|value| b.freeze(value));

@@ -15,7 +15,11 @@ const UNROLLED_GRAINS: i64 = 8;
 
 /// Interleaves the arrays that allow it, and returns them. Each now has room for all lanes.
 pub fn interleave(unit: Unit, item: Item, lanes: u32) -> HashSet<Value> {
-    let arrays = item.function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::LLVMAlloca));
+    let arrays = item
+        .function
+        .instructions()
+        .into_iter()
+        .filter(|instruction| instruction.is(Opcode::LLVMAlloca));
     let rewrite = |array| {
         let uses = Uses::of(array)?;
         let grain = uses.grain(unit)?;
@@ -53,7 +57,9 @@ impl Uses {
                         pointers.push(user);
                     }
                     (Opcode::LLVMLoad, _) => uses.accesses.push(user.ty()),
-                    (Opcode::LLVMStore, _) if user.operand(0) != pointer => uses.accesses.push(user.operand(0).ty()),
+                    (Opcode::LLVMStore, _) if user.operand(0) != pointer => {
+                        uses.accesses.push(user.operand(0).ty())
+                    }
                     (_, Some("memset" | "memcpy")) => _ = uses.transfers.insert(user),
                     (_, Some("lifetime.start" | "lifetime.end")) => {}
                     _ => return None,
@@ -66,7 +72,8 @@ impl Uses {
     /// The unit in which the array is used, if there is one.
     fn grain(&self, unit: Unit) -> Option<Type> {
         let grain = self.accesses.first()?.scalar();
-        let size = Some(i64::from(grain.bits() / 8)).filter(|_| matches!(grain.bits(), 8 | 16 | 32 | 64))?;
+        let size = Some(i64::from(grain.bits() / 8))
+            .filter(|_| matches!(grain.bits(), 8 | 16 | 32 | 64))?;
         let whole = |bytes: i64| bytes % size == 0;
         let step_is_whole = |&step: &Value| {
             let offsets = Offsets::of(unit, step);
@@ -74,19 +81,26 @@ impl Uses {
         };
         (self.accesses.iter().all(|ty| ty.scalar().bits() == grain.bits())
             && self.steps.iter().all(step_is_whole)
-            && self.transfers.iter().all(|transfer| transfer.operand(2).as_int().is_some_and(whole)))
+            && self
+                .transfers
+                .iter()
+                .all(|transfer| transfer.operand(2).as_int().is_some_and(whole)))
         .then(|| unit.int(grain.bits()))
     }
 }
 
 /// Replaces a `memset` or a `memcpy` by accesses to single grains.
 fn expand(unit: Unit, transfer: Value, grain: Type) {
-    let count = transfer.operand(2).as_int().expect("the length is constant") / i64::from(grain.bits() / 8);
+    let count =
+        transfer.operand(2).as_int().expect("the length is constant") / i64::from(grain.bits() / 8);
     let one = |builder: &Builder, index: Value| {
-        let (at, source) = (|pointer| builder.element(grain, pointer, &[index], false), transfer.operand(1));
+        let (at, source) =
+            (|pointer| builder.element(grain, pointer, &[index], false), transfer.operand(1));
         let value = match source.ty().is_pointer() {
             true => builder.load(grain, at(source)).aligned(1),
-            false => builder.mul(builder.resize(source, grain, false), grain.int(0x0101_0101_0101_0101)),
+            false => {
+                builder.mul(builder.resize(source, grain, false), grain.int(0x0101_0101_0101_0101))
+            }
         };
         builder.store(value, at(transfer.operand(0))).aligned(1);
     };
@@ -109,26 +123,41 @@ fn expand(unit: Unit, transfer: Value, grain: Type) {
 fn redirect(unit: Unit, old: Value, new: Value, lanes: i64) {
     for user in old.users() {
         let b = Builder::before(unit, user);
-        let place = |ty: Type, index: u32| b.offset(new, unit.i64(i64::from(index * ty.scalar().bits() / 8) * lanes));
+        let place = |ty: Type, index: u32| {
+            b.offset(new, unit.i64(i64::from(index * ty.scalar().bits() / 8) * lanes))
+        };
         match user.opcode() {
             Some(Opcode::LLVMGetElementPtr) => {
                 let Offsets { constant, terms } = Offsets::of(unit, user);
                 let step = |pointer, (index, scale): (Value, i64)| {
-                    b.element(unit.int(8).array((scale * lanes).cast_unsigned()), pointer, &[index], false)
+                    b.element(
+                        unit.int(8).array((scale * lanes).cast_unsigned()),
+                        pointer,
+                        &[index],
+                        false,
+                    )
                 };
-                let moved = terms.into_iter().fold(b.offset(new, unit.i64(constant.wrapping_mul(lanes))), step);
+                let moved = terms
+                    .into_iter()
+                    .fold(b.offset(new, unit.i64(constant.wrapping_mul(lanes))), step);
                 redirect(unit, user, moved, lanes);
             }
             Some(Opcode::LLVMLoad) => {
                 let ty = user.ty();
                 let load = |index| b.load(ty.scalar(), place(ty, index));
-                let gather = || (0..ty.len()).fold(ty.poison(), |whole, index| b.with_member(whole, index, load(index)));
+                let gather = || {
+                    (0..ty.len())
+                        .fold(ty.poison(), |whole, index| b.with_member(whole, index, load(index)))
+                };
                 user.replace_with(if ty.is_vector() { gather() } else { load(0) });
             }
             Some(Opcode::LLVMStore) => {
                 let (value, ty) = (user.operand(0), user.operand(0).ty());
                 for index in 0..ty.len() {
-                    b.store(if ty.is_vector() { b.member(value, index) } else { value }, place(ty, index));
+                    b.store(
+                        if ty.is_vector() { b.member(value, index) } else { value },
+                        place(ty, index),
+                    );
                 }
                 user.erase();
             }

@@ -32,7 +32,8 @@ impl Order {
         nodes.iter().enumerate().for_each(|(at, &node)| place[node] = at);
         let successors: Vec<_> = (nodes.iter())
             .map(|&node| {
-                let mut places: Vec<_> = flow.successors[node].iter().map(|&to| place[to]).collect();
+                let mut places: Vec<_> =
+                    flow.successors[node].iter().map(|&to| place[to]).collect();
                 places.dedup();
                 if places.is_empty() { vec![nodes.len()] } else { places }
             })
@@ -41,7 +42,8 @@ impl Order {
             let above = flow.dominator[node];
             let start = place[above];
             let stays = |from: usize| successors[from].iter().all(|&to| start < to && to <= at);
-            (at > 0 && flow.header[above] == flow.header[node] && (start..at).all(stays)).then_some(start)
+            (at > 0 && flow.header[above] == flow.header[node] && (start..at).all(stays))
+                .then_some(start)
         };
         let twin = nodes.iter().enumerate().map(twin).collect();
         Self { nodes, successors, twin }
@@ -120,7 +122,12 @@ impl<'a> Schedule<'a> {
     /// Schedules blocks, given at which places lanes may branch differently.
     pub fn new(order: &'a Order, divergent: Vec<bool>) -> Self {
         let places = order.end() + 1;
-        let mut schedule = Self { order, waiting: vec![Places::new(); places], divergent, certain: vec![true; places] };
+        let mut schedule = Self {
+            order,
+            waiting: vec![Places::new(); places],
+            divergent,
+            certain: vec![true; places],
+        };
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for at in 0..order.end() {
@@ -142,7 +149,8 @@ impl<'a> Schedule<'a> {
 
     /// The jump over a block, if control may arrive there when no lane has.
     pub fn skip(&self, at: usize) -> Option<Jump> {
-        let occupied = self.certain[at] || self.waiting[at].is_empty() || self.order.twin[at].is_some();
+        let occupied =
+            self.certain[at] || self.waiting[at].is_empty() || self.order.twin[at].is_some();
         (!occupied).then(|| Jump::to_first(self.waiting[at].clone(), None))
     }
 
@@ -156,7 +164,9 @@ impl<'a> Schedule<'a> {
                 done: Jump::to_first(with(&[a.max(b)]), Some(a.max(b))),
             },
             [a, b] if self.divergent[at] => Exit::Apart(Jump::to_first(with(&[a, b]), None)),
-            _ => Exit::Together(successors.iter().map(|&to| Jump::to_first(with(&[to]), Some(to))).collect()),
+            _ => Exit::Together(
+                successors.iter().map(|&to| Jump::to_first(with(&[to]), Some(to))).collect(),
+            ),
         }
     }
 

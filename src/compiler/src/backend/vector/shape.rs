@@ -75,8 +75,14 @@ impl Shape {
 
     /// Gives up on a stride that would wrap a type within any vector.
     fn fit(self, ty: Type) -> Self {
-        let fits = |stride: i64| (8..=64).contains(&ty.bits()) && stride.unsigned_abs() < 1 << (ty.bits() - 7);
-        if self == UNIFORM || (ty.is_int() || ty.is_pointer()) && self.stride().is_some_and(fits) { self } else { Self::Varying }
+        let fits = |stride: i64| {
+            (8..=64).contains(&ty.bits()) && stride.unsigned_abs() < 1 << (ty.bits() - 7)
+        };
+        if self == UNIFORM || (ty.is_int() || ty.is_pointer()) && self.stride().is_some_and(fits) {
+            self
+        } else {
+            Self::Varying
+        }
     }
 }
 
@@ -108,7 +114,9 @@ impl Shapes {
         loop {
             let schedule = Schedule::new(order, divergent.clone());
             while shapes.sweep(blocks, |from, to| schedule.joins(place[&from], place[&to])) {}
-            let diverges = |block: &Block| block.terminator().condition().is_some_and(|c| shapes.of(c) != UNIFORM);
+            let diverges = |block: &Block| {
+                block.terminator().condition().is_some_and(|c| shapes.of(c) != UNIFORM)
+            };
             let found: Vec<_> = blocks.iter().map(diverges).collect();
             if found == divergent {
                 return (shapes, schedule);
@@ -127,9 +135,15 @@ impl Shapes {
     fn sweep(&mut self, blocks: &[Block], joins: impl Fn(Block, Block) -> bool) -> bool {
         let mut changed = false;
         for instruction in blocks.iter().flat_map(|block| block.instructions()) {
-            let found = if instruction.is(Opcode::LLVMPHI) { self.phi(instruction, &joins) } else { self.derived(instruction) };
+            let found = if instruction.is(Opcode::LLVMPHI) {
+                self.phi(instruction, &joins)
+            } else {
+                self.derived(instruction)
+            };
             let old = self.known.get(&instruction).copied();
-            let new = old.map_or(found, |old| if old == UNIFORM { found } else { old.join(found) }).fit(instruction.ty());
+            let new = old
+                .map_or(found, |old| if old == UNIFORM { found } else { old.join(found) })
+                .fit(instruction.ty());
             changed |= old != Some(new);
             self.known.insert(instruction, new);
         }
@@ -138,10 +152,21 @@ impl Shapes {
 
     fn phi(&self, phi: Value, joins: impl Fn(Block, Block) -> bool) -> Shape {
         let incoming = phi.incoming();
-        let seen = |value: &Value| if value.is_instruction() { self.known.contains_key(value) } else { !value.is_undefined() };
-        let shapes = incoming.iter().map(|&(value, _)| value).filter(seen).map(|value| self.of(value));
+        let seen = |value: &Value| {
+            if value.is_instruction() {
+                self.known.contains_key(value)
+            } else {
+                !value.is_undefined()
+            }
+        };
+        let shapes =
+            incoming.iter().map(|&(value, _)| value).filter(seen).map(|value| self.of(value));
         let shape = shapes.reduce(Shape::join).unwrap_or(UNIFORM);
-        if incoming.iter().any(|&(_, from)| joins(from, phi.block())) { shape.mixed() } else { shape }
+        if incoming.iter().any(|&(_, from)| joins(from, phi.block())) {
+            shape.mixed()
+        } else {
+            shape
+        }
     }
 
     /// The shape that follows from the operands of an instruction that is no phi.
@@ -170,9 +195,15 @@ impl Shapes {
             LLVMSExt | LLVMZExt => shape(0).guess(),
             LLVMSelect if shape(0) == UNIFORM => shape(1).join(shape(2)),
             LLVMSelect => shape(1).join(shape(2)).mixed(),
-            LLVMGetElementPtr if operands[1..].iter().all(|&index| index.ty().bits() == 64 || self.of(index) == UNIFORM) => {
+            LLVMGetElementPtr
+                if operands[1..]
+                    .iter()
+                    .all(|&index| index.ty().bits() == 64 || self.of(index) == UNIFORM) =>
+            {
                 let terms = Offsets::of(self.unit, instruction).terms;
-                terms.into_iter().fold(shape(0), |sum, (index, scale)| sum.plus(self.of(index).scale(scale)))
+                terms
+                    .into_iter()
+                    .fold(shape(0), |sum, (index, scale)| sum.plus(self.of(index).scale(scale)))
             }
             LLVMCall => match instruction.intrinsic().as_deref() {
                 Some("smin" | "smax" | "umin" | "umax") => shape(0).join(shape(1)).guess(),
@@ -188,7 +219,8 @@ impl Shapes {
     fn with_uniform(&self, opcode: Opcode, left: Value, right: Value) -> Shape {
         use Opcode::*;
         let commutes = matches!(opcode, LLVMMul | LLVMAnd | LLVMOr | LLVMXor);
-        let (left, right) = if commutes && self.of(left) == UNIFORM { (right, left) } else { (left, right) };
+        let (left, right) =
+            if commutes && self.of(left) == UNIFORM { (right, left) } else { (left, right) };
         let (shape, constant) = (self.of(left), right.as_int());
         let Some(stride) = shape.stride() else { return Shape::Varying };
         if self.of(right).stride() != Some(0) {
@@ -198,18 +230,27 @@ impl Shapes {
         let power = constant.filter(|shift| (0..63).contains(shift)).map(|shift| 1i64 << shift);
         // Whether blocks of this size are likely to hold whole vectors.
         let coarse = |size: Option<i64>| size.is_none_or(|size| size >= span);
-        let low_bits = |bits: i64| bits & (span.cast_unsigned().next_power_of_two() - 1).cast_signed();
+        let low_bits =
+            |bits: i64| bits & (span.cast_unsigned().next_power_of_two() - 1).cast_signed();
         match (opcode, constant, power) {
             (LLVMMul, Some(factor), _) | (LLVMShl, _, Some(factor)) => shape.scale(factor),
             (LLVMXor, Some(-1), _) => shape.scale(-1),
-            (LLVMLShr | LLVMAShr, _, Some(divisor)) if stride % divisor == 0 => Shape::Likely(stride / divisor),
+            (LLVMLShr | LLVMAShr, _, Some(divisor)) if stride % divisor == 0 => {
+                Shape::Likely(stride / divisor)
+            }
             (LLVMMul | LLVMShl, ..) if stride == 0 => Shape::Likely(0),
             (LLVMLShr | LLVMAShr, ..) if coarse(power) => Shape::Likely(0),
             (LLVMUDiv | LLVMSDiv, ..) if coarse(constant) => Shape::Likely(0),
             (LLVMURem | LLVMSRem, ..) if coarse(constant) => shape.guess(),
             (LLVMAnd, Some(mask), _) if low_bits(mask) == 0 => Shape::Likely(0),
-            (LLVMAnd, ..) if constant.is_none_or(|mask| low_bits(!mask) < stride.abs()) => shape.guess(),
-            (LLVMOr | LLVMXor, ..) if constant.is_none_or(|bits| low_bits(bits) < stride.abs().max(1)) => shape.guess(),
+            (LLVMAnd, ..) if constant.is_none_or(|mask| low_bits(!mask) < stride.abs()) => {
+                shape.guess()
+            }
+            (LLVMOr | LLVMXor, ..)
+                if constant.is_none_or(|bits| low_bits(bits) < stride.abs().max(1)) =>
+            {
+                shape.guess()
+            }
             _ => Shape::Varying,
         }
     }
@@ -217,7 +258,8 @@ impl Shapes {
     /// If a `sext` or `zext` is linear because its operand does not wrap between lanes, whether
     /// that holds of the operand as a signed number.
     pub fn exact_extension(&self, extension: Value) -> Option<bool> {
-        let holds = |signed| self.is_exact(extension.operand(0), signed, PROOF_DEPTH).then_some(signed);
+        let holds =
+            |signed| self.is_exact(extension.operand(0), signed, PROOF_DEPTH).then_some(signed);
         let signed = extension.is(Opcode::LLVMSExt);
         holds(signed).or_else(|| (!signed && extension.is_non_negative()).then(|| holds(true))?)
     }
@@ -231,11 +273,17 @@ impl Shapes {
         }
         let keeps = match value.opcode() {
             Some(LLVMAdd | LLVMSub) => value.never_wraps(signed),
-            Some(LLVMMul | LLVMShl) => value.never_wraps(signed) && (signed || value.operand(1).as_int().is_some_and(|c| c >= 0)),
+            Some(LLVMMul | LLVMShl) => {
+                value.never_wraps(signed)
+                    && (signed || value.operand(1).as_int().is_some_and(|c| c >= 0))
+            }
             Some(LLVMOr) => value.is_disjoint(),
             _ => false,
         };
-        keeps && shape.is_linear() && depth > 0 && value.operands().into_iter().all(|operand| self.is_exact(operand, signed, depth - 1))
+        keeps
+            && shape.is_linear()
+            && depth > 0
+            && value.operands().into_iter().all(|operand| self.is_exact(operand, signed, depth - 1))
     }
 }
 

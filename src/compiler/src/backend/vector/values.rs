@@ -21,7 +21,10 @@ pub fn leaves(ty: Type) -> Vec<Type> {
 }
 
 fn is_composite(ty: Type) -> bool {
-    matches!(ty.kind(), Kind::LLVMVectorTypeKind | Kind::LLVMArrayTypeKind | Kind::LLVMStructTypeKind)
+    matches!(
+        ty.kind(),
+        Kind::LLVMVectorTypeKind | Kind::LLVMArrayTypeKind | Kind::LLVMStructTypeKind
+    )
 }
 
 /// What stands for one value of the scalar function.
@@ -49,12 +52,23 @@ impl<'a> Widener<'a> {
     /// Starts building, with the given lanes running.
     pub fn new(builder: Builder, cpu: Cpu, shapes: &'a Shapes, mask: Value) -> Self {
         let (unit, lanes) = (builder.unit, mask.ty().len());
-        Self { unit, cpu, lanes, shapes, builder, mask, definitions: RefCell::default(), tails: HashMap::new() }
+        Self {
+            unit,
+            cpu,
+            lanes,
+            shapes,
+            builder,
+            mask,
+            definitions: RefCell::default(),
+            tails: HashMap::new(),
+        }
     }
 
     /// Records what stands for a value.
     pub fn define(&self, original: Value, values: Vec<Value>) {
-        self.definitions.borrow_mut().insert(original, Definition { values, variables: Vec::new() });
+        self.definitions
+            .borrow_mut()
+            .insert(original, Definition { values, variables: Vec::new() });
     }
 
     /// Records that a block's values are all defined by the end of `tail`.
@@ -67,7 +81,9 @@ impl<'a> Widener<'a> {
     pub fn stored(&self, original: Value) -> Vec<Value> {
         let mut definitions = self.definitions.borrow_mut();
         let Some(definition) = definitions.get_mut(&original) else { return vec![original] };
-        let Some(tail) = original.is_instruction().then(|| self.tails.get(&original.block())).flatten() else {
+        let Some(tail) =
+            original.is_instruction().then(|| self.tails.get(&original.block())).flatten()
+        else {
             return definition.values.clone();
         };
         if definition.variables.is_empty() {
@@ -98,7 +114,11 @@ impl<'a> Widener<'a> {
     /// The parts of any value.
     pub fn parts(&self, original: Value) -> Vec<Value> {
         match self.shapes.of(original) {
-            UNIFORM => self.scalars(self.base(original)).into_iter().map(|scalar| self.splat(scalar)).collect(),
+            UNIFORM => self
+                .scalars(self.base(original))
+                .into_iter()
+                .map(|scalar| self.splat(scalar))
+                .collect(),
             Shape::Linear(stride) => vec![self.series(self.base(original), stride)],
             _ => self.stored(original),
         }
@@ -124,20 +144,35 @@ impl<'a> Widener<'a> {
         let b = &self.builder;
         match (self.shapes.of(original), original.opcode()) {
             (UNIFORM, _) => self.base(original),
-            (Shape::Linear(stride), _) => self.step(self.base(original), b.mul(lane, self.unit.i64(stride))),
+            (Shape::Linear(stride), _) => {
+                self.step(self.base(original), b.mul(lane, self.unit.i64(stride)))
+            }
             // An address is cheaper to compute again than to take from a vector of pointers.
-            (_, Some(Opcode::LLVMGetElementPtr | Opcode::LLVMSExt | Opcode::LLVMZExt)) if !original.ty().is_vector() => {
-                let operands: Vec<_> = original.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
+            (_, Some(Opcode::LLVMGetElementPtr | Opcode::LLVMSExt | Opcode::LLVMZExt))
+                if !original.ty().is_vector() =>
+            {
+                let operands: Vec<_> = original
+                    .operands()
+                    .into_iter()
+                    .map(|operand| self.in_lane(operand, lane))
+                    .collect();
                 b.copy(original, &operands)
             }
-            _ => self.assemble(original.ty(), &mut self.stored(original).into_iter().map(|part| b.extract(part, lane))),
+            _ => self.assemble(
+                original.ty(),
+                &mut self.stored(original).into_iter().map(|part| b.extract(part, lane)),
+            ),
         }
     }
 
     /// An integer or a pointer, plus a 64-bit number.
     pub fn step(&self, from: Value, by: Value) -> Value {
         let b = &self.builder;
-        if from.ty().is_pointer() { b.offset(from, by) } else { b.add(from, b.resize(by, from.ty(), true)) }
+        if from.ty().is_pointer() {
+            b.offset(from, by)
+        } else {
+            b.add(from, b.resize(by, from.ty(), true))
+        }
     }
 
     /// A scalar in every lane.
@@ -150,14 +185,20 @@ impl<'a> Widener<'a> {
         let ty = self.unit.int(base.ty().bits());
         let steps: Vec<_> = (0..i64::from(self.lanes)).map(|lane| ty.int(lane * stride)).collect();
         let steps = Value::vector(&steps);
-        if base.ty().is_pointer() { self.builder.offset(base, steps) } else { self.builder.add(self.splat(base), steps) }
+        if base.ty().is_pointer() {
+            self.builder.offset(base, steps)
+        } else {
+            self.builder.add(self.splat(base), steps)
+        }
     }
 
     /// The scalars in a value.
     pub fn scalars(&self, whole: Value) -> Vec<Value> {
         match whole.ty() {
             ty if ty.is_void() => Vec::new(),
-            ty if is_composite(ty) => (0..ty.len()).flat_map(|index| self.scalars(self.builder.member(whole, index))).collect(),
+            ty if is_composite(ty) => (0..ty.len())
+                .flat_map(|index| self.scalars(self.builder.member(whole, index)))
+                .collect(),
             _ => vec![whole],
         }
     }
@@ -167,7 +208,9 @@ impl<'a> Widener<'a> {
         if !is_composite(ty) {
             return scalars.next().expect("there is a scalar for each leaf");
         }
-        (0..ty.len()).fold(ty.poison(), |whole, index| self.builder.with_member(whole, index, self.assemble(ty.member(index), scalars)))
+        (0..ty.len()).fold(ty.poison(), |whole, index| {
+            self.builder.with_member(whole, index, self.assemble(ty.member(index), scalars))
+        })
     }
 
     /// A mask as an integer with a bit for each lane.
@@ -203,16 +246,27 @@ impl<'a> Widener<'a> {
         let (before, top) = (b.block(), b.start_block());
         let left = b.phi(all.ty(), &[(all, before)]);
         let types = if instruction.is_used() { leaves(instruction.ty()) } else { Vec::new() };
-        let start = |leaf: Type| b.phi(leaf.vector(self.lanes), &[(leaf.vector(self.lanes).zero(), before)]);
+        let start = |leaf: Type| {
+            b.phi(leaf.vector(self.lanes), &[(leaf.vector(self.lanes).zero(), before)])
+        };
         let so_far: Vec<_> = types.into_iter().map(start).collect();
 
         let lane = self.first_lane(left);
-        let operands: Vec<_> = instruction.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
+        let operands: Vec<_> =
+            instruction.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
         let results = self.scalars(b.copy(instruction, &operands));
-        let parts: Vec<_> = so_far.iter().zip(results).map(|(&part, result)| b.insert(part, lane, result)).collect();
+        let parts: Vec<_> = so_far
+            .iter()
+            .zip(results)
+            .map(|(&part, result)| b.insert(part, lane, result))
+            .collect();
 
         let rest = b.and(left, b.sub(left, left.ty().int(1)));
-        so_far.iter().zip(&parts).chain([(&left, &rest)]).for_each(|(phi, &value)| phi.add_incoming(value, b.block()));
+        so_far
+            .iter()
+            .zip(&parts)
+            .chain([(&left, &rest)])
+            .for_each(|(phi, &value)| phi.add_incoming(value, b.block()));
         b.repeat_while(b.non_zero(rest), top);
         parts
     }
