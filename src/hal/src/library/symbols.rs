@@ -36,7 +36,7 @@ impl Object {
 
     pub fn address(self, name: &CStr) -> Option<NonNull<c_void>> {
         // SAFETY: any symbol has an address.
-        unsafe { self.get::<*mut c_void>(name) }.and_then(NonNull::new)
+        unsafe { self.get(name) }
     }
 
     /// The address that identifies a board library, if this is one.
@@ -45,7 +45,7 @@ impl Object {
     }
 
     /// # Safety
-    /// `T` is the pointer type of the symbol.
+    /// `T` is the type of the symbol's address: a function pointer or a `NonNull`.
     unsafe fn get<T: Copy>(self, name: &CStr) -> Option<T> {
         // SAFETY: the caller's promise. The option takes care of a weak symbol that is null.
         let symbol = unsafe { self.0.get::<Option<T>>(name.to_bytes_with_nul()) }.ok()?;
