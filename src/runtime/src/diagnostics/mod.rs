@@ -14,6 +14,7 @@ use std::sync::OnceLock;
 use fabricl_os::fork::Origin;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::layer::{Layer, SubscriberExt};
 
 use crate::settings::variable;
@@ -39,7 +40,8 @@ pub(crate) fn start() {
             LevelFilter::WARN
         });
         let filter = filter_fn(move |site| site.level() <= &level).with_max_level_hint(level);
-        tracing_subscriber::fmt::layer().with_writer(io::stderr).log_internal_errors(false).with_filter(filter)
+        let layer = tracing_subscriber::fmt::layer().with_span_events(FmtSpan::NEW).with_ansi(false);
+        layer.with_writer(io::stderr).log_internal_errors(false).with_filter(filter)
     });
     let trace = variable("FABRICL_TRACE").and_then(|path| {
         trace::start(&path)

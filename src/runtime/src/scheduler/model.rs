@@ -61,35 +61,34 @@ fn every_sleeper_wakes_and_sees_the_result() {
     });
 }
 
-/// The loop of the service thread, against two threads that each submit a launch whose interrupt is lost.
+/// The service thread decides to doze just as two threads each submit a launch whose interrupt will be lost.
 #[test]
 fn the_service_thread_never_dozes_through_work() {
-    loom::model(|| {
-        let shared = Arc::new((Workload::new(), sync::Futex::new(0)));
-        let submitters = [(); 2].map(|()| {
-            let shared = shared.clone();
-            spawn(move || {
-                if shared.0.begin() {
-                    shared.1.word().fetch_add(1, Ordering::AcqRel);
-                    shared.1.wake_all();
-                }
-            })
-        });
-        let (workload, signal) = &*shared;
-        let mut collected = 0;
-        while collected < 2 {
-            let epoch = signal.word().load(Ordering::Acquire);
-            if !workload.is_idle() {
+    for was_awake in [false, true] {
+        loom::model(move || {
+            let shared = Arc::new((Workload::new(), sync::Futex::new(0)));
+            let (workload, doorbell) = &*shared;
+            if was_awake {
+                assert!(workload.begin());
                 workload.end();
-                collected += 1;
-            } else if workload.try_doze() {
-                signal.wait(epoch, Duration::MAX);
-            } else {
-                loom::thread::yield_now();
             }
-        }
-        submitters.into_iter().for_each(|submitter| submitter.join().unwrap());
-    });
+            let submitters = [(); 2].map(|()| {
+                let shared = shared.clone();
+                spawn(move || {
+                    if shared.0.begin() {
+                        shared.1.word().fetch_add(1, Ordering::AcqRel);
+                        shared.1.wake_all();
+                    }
+                })
+            });
+            let ticket = doorbell.word().load(Ordering::Acquire);
+            if workload.try_doze() {
+                doorbell.wait(ticket, Duration::MAX);
+            }
+            assert!(!workload.is_idle());
+            submitters.into_iter().for_each(|submitter| submitter.join().unwrap());
+        });
+    }
 }
 
 /// One command's gates, and a count of each thing that they have asked for.
@@ -124,18 +123,18 @@ impl Node {
 
     /// Makes the calls at once, each on its own thread, and returns the counts of runs and publications.
     fn race(
-        self_: &Arc<Self>,
+        node: &Arc<Self>,
         calls: &[fn(&mut Gates) -> Next],
         command: fn(&Self, usize) -> Next,
     ) -> (usize, usize) {
         let start = |&call: &fn(&mut Gates) -> Next| {
-            let node = self_.clone();
+            let node = node.clone();
             spawn(move || node.step(call, command))
         };
         let threads: Vec<_> = calls[1..].iter().map(start).collect();
-        self_.step(calls[0], command);
+        node.step(calls[0], command);
         threads.into_iter().for_each(|thread| thread.join().unwrap());
-        (self_.runs.load(Ordering::Relaxed), self_.publications.load(Ordering::Relaxed))
+        (node.runs.load(Ordering::Relaxed), node.publications.load(Ordering::Relaxed))
     }
 }
 
