@@ -299,12 +299,10 @@ typedef void (*cl_live_object_callback_intelfpga)(void *user_data, void *object,
 // Calls `report` for each tracked object that has not been released.
 typedef void (*clReportLiveObjectsIntelFPGA_fn)(
     cl_platform_id platform,
-    cl_platform_info,
     cl_live_object_callback_intelfpga report,
     void *user_data);
 FABRICL_CL_EXT_INTELFPGA_H_EXTERN void clReportLiveObjectsIntelFPGA(
     cl_platform_id platform,
-    cl_platform_info,
     cl_live_object_callback_intelfpga report,
     void *user_data);
 
@@ -558,6 +556,11 @@ FABRICL_CL_EXT_INTELFPGA_H_EXTERN cl_int clWritePipeIntelFPGA(
 // Device query: why the device is not available, or the empty string.
 #ifndef CL_DEVICE_PROBLEM_FABRICL
 #define CL_DEVICE_PROBLEM_FABRICL 69380
+#endif
+
+// Context property: the command line of the compiler.
+#ifndef CL_CONTEXT_COMPILE_COMMAND_INTELFPGA
+#define CL_CONTEXT_COMPILE_COMMAND_INTELFPGA 65537
 #endif
 
 #endif  /* FABRICL_CL_EXT_INTELFPGA_H */

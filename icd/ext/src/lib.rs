@@ -251,7 +251,6 @@ pub type clTrackLiveObjectsIntelFPGA_fn = unsafe extern "C" fn(platform: cl_plat
 /// Calls `report` for each tracked object that has not been released.
 pub type clReportLiveObjectsIntelFPGA_fn = unsafe extern "C" fn(
     platform: cl_platform_id,
-    cl_platform_info,
     report: cl_live_object_callback_intelfpga,
     user_data: *mut c_void,
 );

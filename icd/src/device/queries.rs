@@ -1,7 +1,7 @@
 //! `clGetDeviceInfo`. A board that cannot be reached still answers, as one with no memory that is not available.
 
 use fabricl_ext::*;
-use fabricl_format::language;
+use fabricl_format::{language, metadata};
 use fabricl_runtime::{BoardInfo, UsmCapabilities, clock, memory, settings};
 
 use super::capabilities::{self, PROFILE, VERSION};
