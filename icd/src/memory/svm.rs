@@ -34,8 +34,8 @@ unsafe extern "C" fn svm_alloc(
 }
 
 unsafe extern "C" fn svm_free(context: cl_context, pointer: *mut c_void) {
-    // SAFETY: the application passes null or a live handle.
     guard("clSVMFree", |call| {
+        // SAFETY: the application passes null or a live handle.
         memory::free_svm(&*unsafe { call.object::<Context>(context) }?, address_of(pointer))
     });
 }

@@ -10,13 +10,14 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::allocation::{Allocation, AllocationKind, is_tagged};
+use super::copies::{Intent, Lease};
 use super::device::DeviceMemory;
 use super::host::HostSpan;
 use super::mapping::Mapping;
 use super::place::Place;
 use super::pool::Source;
 use super::properties::{self, Properties};
-use super::storage::{Home, Intent, Lease, Placement, Storage};
+use super::storage::{Home, Placement, Storage};
 use super::usm::check_size;
 use super::{BASE_ALIGN, wide};
 use crate::{Context, Header, Kind, OpenDevice, Result, bail, ensure, error, impl_object};

@@ -8,11 +8,11 @@ use fabricl_hal::{Allocation as Purpose, Board, Info};
 use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
 
 use super::allocator::Allocator;
+use super::copies::Eviction;
 use super::heap::{Heap, Tenant};
 use super::place::Place;
 use super::pool::{Piece, Source};
 use super::preserve::Gate;
-use super::storage::Eviction;
 use super::{narrow, wide};
 use crate::{Error, OpenDevice, Result, ensure, error, settings};
 

@@ -9,8 +9,9 @@ use smallvec::SmallVec;
 
 use super::allocation::{Allocation, AllocationKind, Backing, ContextMemory, is_tagged};
 use super::buffer::Buffer;
+use super::copies::{Intent, Lease, Locked, Site};
 use super::device::{Block, DeviceMemory, Room};
-use super::storage::{Intent, Lease, Site, Storage, tick};
+use super::storage::{Storage, tick};
 use super::{SMALL_MOVE, wide};
 use crate::{Context, Event, OpenDevice, Result, ensure, error, settings};
 
@@ -373,12 +374,7 @@ impl Operand {
     }
 
     /// The memory that the buffer must be in: the argument's, or else any that the argument reaches.
-    fn memory(
-        &self,
-        locked: &super::storage::Locked<'_>,
-        storage: &Storage,
-        device: &OpenDevice,
-    ) -> Result<usize> {
+    fn memory(&self, locked: &Locked<'_>, storage: &Storage, device: &OpenDevice) -> Result<usize> {
         let addressed = storage.placement().addressed;
         if let Some(memory) = self.memory.filter(|_| !addressed) {
             return Ok(memory);

@@ -10,9 +10,9 @@ use opencl_sys::*;
 
 use super::SMALL_MOVE;
 use super::buffer::Buffer;
+use super::copies::{Intent, Lease, Site};
 use super::place::Place;
 use super::shape::Shape;
-use super::storage::{Intent, Lease, Site};
 use crate::{Event, Job, Progress, Queue, Request, Result, ensure, error};
 
 /// A mapping that has not been unmapped.

@@ -6,7 +6,8 @@ use opencl_sys::*;
 
 use super::SMALL_MOVE;
 use super::buffer::Buffer;
-use super::storage::{Home, Intent, Site};
+use super::copies::{Intent, Site};
+use super::storage::{Home, tick};
 use crate::{Event, Job, Nothing, OpenDevice, Progress, Queue, Request, Result, ensure};
 
 fn check_flags(flags: cl_mem_migration_flags) -> Result<()> {
@@ -65,7 +66,7 @@ fn migrate(buffer: &Buffer, device: &Arc<OpenDevice>, flags: cl_mem_migration_fl
         if let Some(memory) = current.or_else(|| storage.preferred_memory(device))
             && let Ok((mut locked, site)) = storage.lock_in(device, memory)?
         {
-            storage.touch(super::storage::tick());
+            storage.touch(tick());
             locked.acquire(site, range, Intent::Read)?;
         }
     }

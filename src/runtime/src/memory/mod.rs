@@ -6,7 +6,7 @@
 //! |---|---|
 //! | Bookkeeping with no board in sight | `allocator`, `index`, `validity`, `shape`, `quarantine` |
 //! | Raw memory, and moving bytes | `host`, `device`, `heap`, `pool`, `place`, `preserve` |
-//! | What the application allocates | `storage` and `buffer`; `allocation`, `usm`, `svm` and `watch` |
+//! | What the application allocates | `copies`, `storage` and `buffer`; `allocation`, `usm`, `svm` and `watch` |
 //! | Commands | `transfer`, `mapping`, `migrate`, `launch` |
 //!
 //! A buffer has no fixed home. Its `Storage` knows which copies hold each byte, and moves only
@@ -18,6 +18,7 @@
 mod allocation;
 mod allocator;
 mod buffer;
+mod copies;
 mod device;
 mod heap;
 mod host;

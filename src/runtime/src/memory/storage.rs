@@ -4,30 +4,18 @@
 //! *replica* in any memory of any board. Each copy is as large as the whole buffer, so sub-buffers
 //! alias it in place, but holds only the ranges that were needed there. That lets boards work on
 //! disjoint parts at once.
-//!
-//! A command takes a [`Lease`] on a copy and then works without the lock. A leased replica is
-//! *pinned*: it is neither evicted nor freed.
 
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use fabricl_hal::Allocation as Purpose;
-use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
-use parking_lot::{Mutex, MutexGuard};
-use smallvec::SmallVec;
+use parking_lot::Mutex;
 
 use super::allocation::Allocation;
-use super::device::{Block, DeviceMemory, Order, Room};
-use super::heap::Tenant;
-use super::host::{HostSpan, Pages};
-use super::place::Place;
-use super::validity::{Holders, Validity};
-use crate::{OpenDevice, Result, ensure};
-
-/// A write also claims the untouched bytes around it, up to a multiple of this, so that scattered
-/// small writes do not each cost a run.
-const CLAIM_GRAIN: usize = 1 << 20;
+use super::copies::{Copies, Eviction, Intent, Lease, Locked, Site};
+use super::device::{DeviceMemory, Room};
+use super::host::HostSpan;
+use crate::{OpenDevice, Result};
 
 /// Orders the uses of buffers. Launches and new buffers advance it; transfers only read it, so that
 /// threads which just transfer share no written cache line.
@@ -74,91 +62,20 @@ impl Placement {
     }
 }
 
-/// What a command does to the bytes of a copy.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Intent {
-    /// Reads them: other copies stay valid.
-    Read,
-    /// Changes some of them.
-    Modify,
-    /// Replaces all of them: nothing need be fetched.
-    Overwrite,
-}
-
-/// The answer to a request to leave a memory.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Eviction {
-    /// It has left.
-    Done,
-    /// Not while a command uses it.
-    Pinned,
-    /// It must stay.
-    Refused,
-}
-
-/// A hold on one copy of a buffer.
-#[derive(Clone)]
-pub enum Lease {
-    /// The buffer's [`Home`].
-    Home(HostSpan),
-    /// A host copy that exists only while the buffer is mapped or evicted.
-    Pages(Arc<Pages>),
-    /// A replica.
-    Replica(Arc<Block>),
-}
-
-impl Lease {
-    /// The whole copy.
-    pub fn place(&self) -> Place<'_> {
-        match self {
-            Self::Home(span) => Place::Host(*span),
-            Self::Pages(pages) => Place::Host(pages.span()),
-            Self::Replica(block) => block.place(),
-        }
-    }
-}
-
-/// One of a buffer's copies.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Site {
-    /// The host's.
-    Host,
-    /// The replica with this number.
-    Replica(usize),
-}
-
-impl Site {
-    fn holders(self) -> Holders {
-        match self {
-            Self::Host => Holders::HOST,
-            Self::Replica(number) => Holders::replica(number),
-        }
-    }
-}
-
 /// The contents of a buffer and its sub-buffers.
 pub struct Storage {
     size: usize,
     placement: Placement,
     home: Option<Home>,
     last_use: AtomicU64,
-    state: Mutex<State>,
-}
-
-struct State {
-    pages: Option<Arc<Pages>>,
-    /// Indexed by the numbers in `validity`.
-    replicas: SmallVec<[Option<Arc<Block>>; 2]>,
-    validity: Validity,
+    copies: Mutex<Copies>,
 }
 
 impl Storage {
     /// A buffer whose contents are those of its home, or else undefined.
     pub fn new(size: usize, placement: Placement, home: Option<Home>) -> Arc<Self> {
-        let validity =
-            Validity::new(size, if home.is_some() { Holders::HOST } else { Holders::NONE });
-        let state = Mutex::new(State { pages: None, replicas: SmallVec::new(), validity });
-        Arc::new(Self { size, placement, home, last_use: AtomicU64::new(tick()), state })
+        let copies = Mutex::new(Copies::new(size, home.is_some()));
+        Arc::new(Self { size, placement, home, last_use: AtomicU64::new(tick()), copies })
     }
 
     pub fn size(&self) -> usize {
@@ -190,7 +107,7 @@ impl Storage {
     }
 
     pub fn lock(self: &Arc<Self>) -> Locked<'_> {
-        Locked { storage: self, state: self.state.lock() }
+        Locked::new(self, self.copies.lock())
     }
 
     /// The memory of `device` that it goes to unless a kernel's argument says otherwise.
@@ -262,8 +179,8 @@ impl Storage {
     ) -> Result<(Lease, usize)> {
         self.touch(CLOCK.load(Ordering::Relaxed));
         let mut locked = self.lock();
-        let (holders, end) = locked.state.validity.run_from(range.start);
-        let site = match locked.best_of(holders, Some(device)) {
+        let (holder, end) = locked.holder(device, range.start);
+        let site = match holder {
             Some(site) => site,
             None => {
                 drop(locked);
@@ -290,270 +207,16 @@ impl Storage {
         device: &OpenDevice,
         address: u64,
     ) -> Option<Vec<Range<usize>>> {
-        let locked = Locked { storage: self, state: self.state.try_lock()? };
+        let locked = Locked::new(self, self.copies.try_lock()?);
         let (site, _) = locked
             .replicas()
             .find(|(_, block)| block.is_on(device) && block.address() == address)?;
-        let runs = locked.state.validity.runs(0..self.size).into_iter();
-        let held = runs.filter(|(_, holders)| holders.meets(site.holders())).map(|(run, _)| run);
         // Kernels may write an addressed buffer without the runtime's knowledge.
-        (!self.placement.addressed).then(|| held.collect())
+        (!self.placement.addressed).then(|| locked.held_by(site))
     }
 
     /// Frees every copy. After this, no eviction writes to the application's memory.
     pub fn close(&self) {
-        let mut state = self.state.lock();
-        state.validity = Validity::new(self.size, Holders::NONE);
-        state.replicas.clear();
-        state.pages = None;
-    }
-}
-
-/// A storage, and the right to change where its bytes are.
-pub struct Locked<'a> {
-    storage: &'a Arc<Storage>,
-    state: MutexGuard<'a, State>,
-}
-
-impl Locked<'_> {
-    /// Every replica.
-    pub fn replicas(&self) -> impl Iterator<Item = (Site, &Arc<Block>)> {
-        let numbered = self.state.replicas.iter().enumerate();
-        numbered.filter_map(|(number, block)| Some((Site::Replica(number), block.as_ref()?)))
-    }
-
-    /// Its replica in this memory.
-    pub fn replica_in(&self, device: &OpenDevice, memory: usize) -> Option<Site> {
-        self.replicas()
-            .find(|(_, block)| block.is_on(device) && block.memory() == memory)
-            .map(|(site, _)| site)
-    }
-
-    /// Among the replicas that `suits` accepts, one that holds the byte at `offset`, or else any.
-    pub fn replica_where(
-        &self,
-        offset: usize,
-        suits: impl Fn(&Block) -> bool,
-    ) -> Option<(Site, &Arc<Block>)> {
-        let (holders, _) = self.state.validity.run_from(offset);
-        self.replicas()
-            .filter(|(_, block)| suits(block))
-            .min_by_key(|(site, _)| !holders.meets(site.holders()))
-    }
-
-    /// Finds or makes a replica in this memory, if that takes no eviction.
-    pub fn try_place(&mut self, device: &Arc<OpenDevice>, memory: usize) -> Result<Option<Site>> {
-        if let Some(site) = self.replica_in(device, memory) {
-            return Ok(Some(site));
-        }
-        let placement = self.storage.placement;
-        let replicas = &mut self.state.replicas;
-        let number = replicas.iter().position(Option::is_none).unwrap_or(replicas.len());
-        ensure!(
-            number < Holders::MAX_REPLICAS,
-            CL_MEM_OBJECT_ALLOCATION_FAILURE,
-            "one buffer cannot be in more than {number} memories at once"
-        );
-        let order = Order {
-            memory,
-            size: self.storage.size,
-            bank: placement.bank,
-            purpose: Some(Purpose::Buffer),
-        };
-        let evictable = !placement.stays();
-        let Some(block) = Block::try_new(
-            device,
-            order,
-            Tenant { storage: Arc::downgrade(self.storage), evictable },
-        )?
-        else {
-            return Ok(None);
-        };
-        if number == replicas.len() {
-            replicas.push(None);
-        }
-        replicas[number] = Some(Arc::new(block));
-        Ok(Some(Site::Replica(number)))
-    }
-
-    /// The existing copy that suits a transfer on a queue of `device`.
-    fn nearest(&self, device: &OpenDevice, offset: usize) -> Option<Site> {
-        if matches!(self.storage.home, Some(Home::Visible(..))) {
-            return Some(Site::Host);
-        }
-        let on_board =
-            self.replica_where(offset, |block| block.is_on(device)).map(|(site, _)| site);
-        let on_host = self.storage.home.is_some() || self.state.pages.is_some();
-        on_board.or((on_host && self.storage.placement.location.is_none()).then_some(Site::Host))
-    }
-
-    /// The cheapest of `holders` to copy from, for a destination on `device` or else on the host.
-    fn best_of(&self, holders: Holders, device: Option<&OpenDevice>) -> Option<Site> {
-        let mut holding = self.replicas().filter(|(site, _)| holders.meets(site.holders()));
-        let local = device.and_then(|device| holding.find(|(_, block)| block.is_on(device)));
-        let host = holders.meets(Holders::HOST).then_some(Site::Host);
-        local.map(|(site, _)| site).or(host).or(holders.first_replica().map(Site::Replica))
-    }
-
-    /// Holds a copy as it is. The host's is made on demand.
-    pub fn lease(&mut self, site: Site) -> Result<Lease> {
-        Ok(match (site, &self.storage.home, &self.state.pages) {
-            (Site::Replica(number), ..) => Lease::Replica(Arc::clone(
-                self.state.replicas[number].as_ref().expect("a site names a replica"),
-            )),
-            (Site::Host, Some(home), _) => Lease::Home(home.span()),
-            (Site::Host, None, Some(pages)) => Lease::Pages(Arc::clone(pages)),
-            (Site::Host, None, None) => Lease::Pages(Arc::clone(
-                self.state.pages.insert(Arc::new(Pages::new(self.storage.size)?)),
-            )),
-        })
-    }
-
-    /// The bytes of `range` that would have to move for `site` to hold them.
-    pub fn missing(&self, site: Site, range: &Range<usize>) -> usize {
-        let lacks = |holders: Holders| holders != Holders::NONE && !holders.meets(site.holders());
-        if let Some(holders) = self.state.validity.uniform(range) {
-            return if lacks(holders) { range.len() } else { 0 };
-        }
-        let runs = self.state.validity.runs(range.clone());
-        runs.into_iter().filter(|(_, holders)| lacks(*holders)).map(|(run, _)| run.len()).sum()
-    }
-
-    /// Makes `site` hold `range` for a command with this intent, and leases it.
-    pub fn acquire(&mut self, site: Site, range: Range<usize>, intent: Intent) -> Result<Lease> {
-        let lease = self.lease(site)?;
-        let holders = self.state.validity.uniform(&range);
-        if holders.is_some_and(|all| {
-            all == site.holders() || (intent == Intent::Read && all.meets(site.holders()))
-        }) {
-            return Ok(lease);
-        }
-        if intent != Intent::Overwrite {
-            self.fetch(site, &lease, range.clone())?;
-        }
-        if intent != Intent::Read {
-            self.claim(site, range);
-        }
-        self.tidy(site);
-        Ok(lease)
-    }
-
-    /// Copies into `site` what it lacks of `range`.
-    fn fetch(&mut self, site: Site, lease: &Lease, range: Range<usize>) -> Result<()> {
-        let device = if let Lease::Replica(block) = lease { Some(&**block.device()) } else { None };
-        for (run, holders) in self.state.validity.runs(range) {
-            let Some(source) =
-                self.best_of(holders, device).filter(|_| !holders.meets(site.holders()))
-            else {
-                continue;
-            };
-            // A host that peeks while a kernel runs gets what is there, but must look again next time.
-            let provisional = site == Site::Host && self.is_pinned(source);
-            if let Lease::Pages(pages) = lease {
-                pages.will_fill(&run);
-            }
-            lease
-                .place()
-                .part(run.clone())
-                .copy_from(self.lease(source)?.place().part(run.clone()))?;
-            if !provisional {
-                self.state.validity.set(run, holders.with(site.holders()));
-            }
-        }
-        Ok(())
-    }
-
-    /// Makes `site` the only holder of `range`.
-    fn claim(&mut self, site: Site, range: Range<usize>) {
-        let end = range.end.next_multiple_of(CLAIM_GRAIN).min(self.storage.size);
-        let validity = &mut self.state.validity;
-        for margin in [range.start / CLAIM_GRAIN * CLAIM_GRAIN..range.start, range.end..end] {
-            if validity.uniform(&margin) == Some(Holders::NONE) {
-                validity.set(margin, site.holders());
-            }
-        }
-        validity.set(range, site.holders());
-    }
-
-    /// Declares the contents of `range` undefined, so that they are never moved.
-    pub fn discard(&mut self, range: Range<usize>) {
-        self.state.validity.set(range, Holders::NONE);
-    }
-
-    /// Frees the copies that have become needless now that `keep` is in use: the host's, and those in
-    /// other memories of the same board. Replicas on other boards stay until their room is wanted.
-    pub fn tidy(&mut self, keep: Site) {
-        let Site::Replica(number) = keep else { return };
-        let Some(kept) = &self.state.replicas[number] else { return };
-        let neighbours =
-            self.replicas().filter(|&(site, block)| site != keep && block.is_on(kept.device()));
-        let mut others: SmallVec<[Site; 2]> = neighbours.map(|(site, _)| site).collect();
-        others.extend(self.state.pages.is_some().then_some(Site::Host));
-        for site in others {
-            if !self.is_pinned(site) && !self.state.validity.needs(site.holders()) {
-                self.remove(site);
-            }
-        }
-    }
-
-    /// Ends a mapping: what the host wrote goes to the board, if the buffer is on one, so that the
-    /// host's copy can go.
-    pub fn settle(&mut self, device: &OpenDevice, range: Range<usize>) -> Result<()> {
-        let local = self.replica_where(range.start, |block| block.is_on(device));
-        let anywhere = self.replicas().next().filter(|_| self.storage.placement.location.is_some());
-        let Some((site, _)) = local.or(anywhere) else { return Ok(()) };
-        if self.storage.home.is_none() || self.storage.placement.addressed {
-            if self
-                .state
-                .validity
-                .runs(range.clone())
-                .iter()
-                .any(|(_, holders)| *holders == Holders::HOST)
-            {
-                self.acquire(site, range, Intent::Modify)?;
-            }
-            self.tidy(site);
-        }
-        Ok(())
-    }
-
-    /// Frees a replica, after saving to the host what only it holds.
-    pub fn evict(&mut self, site: Site) -> Result<Eviction> {
-        let Placement { location, addressed, .. } = self.storage.placement;
-        let needed = self.state.validity.needs(site.holders());
-        if addressed || (location.is_some() && (needed || self.replicas().count() == 1)) {
-            return Ok(Eviction::Refused);
-        }
-        if self.is_pinned(site) {
-            return Ok(Eviction::Pinned);
-        }
-        for (run, holders) in self.state.validity.runs(0..self.storage.size) {
-            if holders == site.holders() {
-                let host = self.lease(Site::Host)?;
-                self.fetch(Site::Host, &host, run)?;
-            }
-        }
-        self.remove(site);
-        Ok(Eviction::Done)
-    }
-
-    /// Leases are only made under the lock, so a copy that is not pinned stays so while it is held.
-    fn is_pinned(&self, site: Site) -> bool {
-        match site {
-            Site::Host => {
-                self.state.pages.as_ref().is_some_and(|pages| Arc::strong_count(pages) > 1)
-            }
-            Site::Replica(number) => self.state.replicas[number]
-                .as_ref()
-                .is_some_and(|block| Arc::strong_count(block) > 1),
-        }
-    }
-
-    fn remove(&mut self, site: Site) {
-        self.state.validity.forget(site.holders());
-        match site {
-            Site::Host => self.state.pages = None,
-            Site::Replica(number) => self.state.replicas[number] = None,
-        }
+        *self.copies.lock() = Copies::new(self.size, false);
     }
 }

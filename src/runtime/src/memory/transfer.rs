@@ -8,10 +8,10 @@ use smallvec::SmallVec;
 
 use super::allocation::{Allocation, is_tagged, unknown_pointer};
 use super::buffer::Buffer;
+use super::copies::{Intent, Lease};
 use super::host::HostSpan;
 use super::place::Place;
 use super::shape::Shape;
-use super::storage::{Intent, Lease};
 use super::{SMALL_MOVE, narrow, wide};
 use crate::{Command, Event, Job, OpenDevice, Progress, Queue, Request, Result, ensure, settings};
 
