@@ -5,7 +5,7 @@ use std::ptr;
 
 use fabricl_mmd_abi::*;
 
-use super::boards::Library;
+use super::library::Library;
 use super::{guard, status, store};
 use crate::{Context, bail};
 

@@ -5,8 +5,8 @@ use std::slice;
 
 use fabricl_mmd_abi::*;
 
-use super::boards::Library;
-use super::{KERNEL_INTERFACE, MEMORY_INTERFACE, guard, status};
+use super::library::Library;
+use super::{guard, status};
 use crate::{Result, bail};
 
 const _: aocl_mmd_open_fn = aocl_mmd_open;
@@ -41,16 +41,18 @@ unsafe extern "C" fn aocl_mmd_program(
     handle: c_int,
     data: *mut c_void,
     size: usize,
-    _mode: aocl_mmd_program_mode_t,
+    mode: aocl_mmd_program_mode_t,
 ) -> c_int {
     guard(-1, || {
         let board = Library::get().board(handle)?;
-        board.watch()?;
+        if board.habits.legacy {
+            bail!("a library of version {} has only aocl_mmd_reprogram", board.habits.version);
+        }
+        if board.habits.insists_on_preserving && mode & AOCL_MMD_PROGRAM_PRESERVE_GLOBAL_MEM == 0 {
+            bail!("this library programs only with AOCL_MMD_PROGRAM_PRESERVE_GLOBAL_MEM");
+        }
         // SAFETY: the runtime passes `size` readable bytes.
-        board.card.program(unsafe { bytes(data, size) }?)?;
-        // Interrupts are held back until the runtime sets its handler again.
-        board.handlers.lock().interrupt = (None, 0);
-        Ok(handle)
+        board.program(unsafe { bytes(data, size) }?, true)
     })
 }
 
@@ -62,21 +64,24 @@ extern "C" fn aocl_mmd_set_interrupt_handler(
 ) -> c_int {
     status(|| {
         let board = Library::get().board(handle)?;
-        board.handlers.lock().interrupt = (handler, user_data as usize);
+        board.callbacks.handlers.lock().interrupt = (handler, user_data as usize);
         board.watch()?;
         board.card.host_is_ready();
         Ok(())
     })
 }
 
-/// This board raises no exceptions.
 #[unsafe(no_mangle)]
 extern "C" fn aocl_mmd_set_device_interrupt_handler(
     handle: c_int,
-    _handler: aocl_mmd_device_interrupt_handler_fn,
-    _user_data: *mut c_void,
+    handler: aocl_mmd_device_interrupt_handler_fn,
+    user_data: *mut c_void,
 ) -> c_int {
-    status(|| Library::get().board(handle).map(drop))
+    status(|| {
+        Library::get().board(handle)?.callbacks.handlers.lock().exception =
+            (handler, user_data as usize);
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -86,15 +91,18 @@ extern "C" fn aocl_mmd_set_status_handler(
     user_data: *mut c_void,
 ) -> c_int {
     status(|| {
-        Library::get().board(handle)?.handlers.lock().status = (handler, user_data as usize);
+        Library::get().board(handle)?.callbacks.handlers.lock().status =
+            (handler, user_data as usize);
         Ok(())
     })
 }
 
-/// The library has a thread of its own, so it never needs the caller's.
 #[unsafe(no_mangle)]
-extern "C" fn aocl_mmd_yield(_handle: c_int) -> c_int {
-    0
+extern "C" fn aocl_mmd_yield(handle: c_int) -> c_int {
+    guard(0, || {
+        let board = Library::get().board(handle)?;
+        Ok(board.callbacks.poll(|| board.card.interrupts()).into())
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -110,12 +118,8 @@ unsafe extern "C" fn aocl_mmd_read(
         let board = Library::get().board(handle)?;
         // SAFETY: the runtime passes `len` writable bytes.
         let bytes = unsafe { bytes_mut(dst, len) }?;
-        match iface {
-            KERNEL_INTERFACE => board.card.read_registers(offset as u64, bytes)?,
-            MEMORY_INTERFACE => board.card.memories().read(offset as u64, bytes)?,
-            _ => bail!("the board has no interface {iface}"),
-        }
-        board.complete(op);
+        board.read(iface, offset as u64, bytes)?;
+        board.callbacks.complete(op);
         Ok(())
     })
 }
@@ -133,12 +137,8 @@ unsafe extern "C" fn aocl_mmd_write(
         let board = Library::get().board(handle)?;
         // SAFETY: the runtime passes `len` readable bytes.
         let bytes = unsafe { bytes(src, len) }?;
-        match iface {
-            KERNEL_INTERFACE => board.card.write_registers(offset as u64, bytes)?,
-            MEMORY_INTERFACE => board.card.memories().write(offset as u64, bytes)?,
-            _ => bail!("the board has no interface {iface}"),
-        }
-        board.complete(op);
+        board.write(iface, offset as u64, bytes)?;
+        board.callbacks.complete(op);
         Ok(())
     })
 }
@@ -154,11 +154,8 @@ extern "C" fn aocl_mmd_copy(
 ) -> c_int {
     status(|| {
         let board = Library::get().board(handle)?;
-        if iface != MEMORY_INTERFACE {
-            bail!("interface {iface} cannot copy");
-        }
-        board.card.memories().copy(src_offset as u64, dst_offset as u64, len)?;
-        board.complete(op);
+        board.copy(iface, src_offset as u64, dst_offset as u64, len)?;
+        board.callbacks.complete(op);
         Ok(())
     })
 }
@@ -172,7 +169,7 @@ fn check_range(start: *const c_void, len: usize) -> Result<()> {
 
 /// # Safety
 /// `start` must be null or readable for `len` bytes.
-unsafe fn bytes<'a>(start: *const c_void, len: usize) -> Result<&'a [u8]> {
+pub(super) unsafe fn bytes<'a>(start: *const c_void, len: usize) -> Result<&'a [u8]> {
     if len == 0 {
         return Ok(&[]);
     }

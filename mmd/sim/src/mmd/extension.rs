@@ -2,13 +2,15 @@
 
 use std::ffi::{c_char, c_int};
 use std::os::unix::ffi::OsStrExt;
+use std::ptr;
 use std::sync::LazyLock;
 
 use fabricl_mmd_abi::*;
 use fabricl_os::files;
 
-use super::boards::Library;
-use super::{LAST_ERROR, status, store, store_text};
+use super::habits::Habits;
+use super::library::Library;
+use super::{LAST_ERROR, guard, status, store, store_text};
 use crate::shared::message::{Allocation, AllocationKind};
 use crate::shared::to_usize;
 use crate::{Context, bail, settings};
@@ -19,7 +21,7 @@ const _: fabricl_mmd_extension_fn = fabricl_mmd_extension;
 extern "C" fn fabricl_mmd_extension() -> *const fabricl_mmd_extension_t {
     static TABLE: LazyLock<fabricl_mmd_extension_t> = LazyLock::new(|| fabricl_mmd_extension_t {
         size: size_of::<fabricl_mmd_extension_t>(),
-        flags: FABRICL_MMD_THREAD_SAFE | FABRICL_MMD_ANY_ALIGNMENT,
+        flags: flags(Library::get().habits()),
         launch_result: Some(launch_result),
         compiler: Some(compiler),
         discard: Some(discard),
@@ -28,7 +30,15 @@ extern "C" fn fabricl_mmd_extension() -> *const fabricl_mmd_extension_t {
         last_error: Some(last_error),
         note_allocation: if settings::flag("FABRICL_CHECK") { Some(note_allocation) } else { None },
     });
-    &raw const *TABLE
+    // With a bad description the table is still needed, to say what is wrong with it.
+    let offered = || Library::get().description().map_or(true, |description| description.extension);
+    guard(ptr::null(), || Ok(if offered() { &raw const *TABLE } else { ptr::null() }))
+}
+
+fn flags(habits: &Habits) -> u64 {
+    let flag = |flag, holds| if holds { flag } else { 0 };
+    flag(FABRICL_MMD_THREAD_SAFE, habits.thread_safe)
+        | flag(FABRICL_MMD_ANY_ALIGNMENT, !habits.aligned_dma)
 }
 
 unsafe extern "C" fn launch_result(
@@ -39,7 +49,9 @@ unsafe extern "C" fn launch_result(
     reason_size: usize,
 ) -> c_int {
     status(|| {
-        let Some(ended) = Library::get().board(handle)?.card.launch_result(csr_offset) else {
+        let board = Library::get().board(handle)?;
+        board.risk_memory_error(|| "a kernel ran".to_owned(), &mut []);
+        let Some(ended) = board.card.launch_result(csr_offset) else {
             bail!("the kernel at {csr_offset:#x} has no result to take");
         };
         let status =

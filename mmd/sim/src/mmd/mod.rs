@@ -1,14 +1,22 @@
 //! The board library's C interface.
 //!
-//! The exports convert their arguments and call a [`Card`](crate::card::Card). A failure is a
+//! The exports convert their arguments and call a [`Board`](board::Board), which puts a vendor's
+//! habits and injected faults in front of a [`Card`](crate::card::Card). A failure is a
 //! negative result, and leaves its sentence for the extension's `last_error`.
 
 mod allocations;
-mod boards;
+mod board;
+mod callbacks;
 mod channels;
 mod exports;
 mod extension;
+mod faults;
+mod habits;
+mod legacy;
+mod library;
+mod pll;
 mod queries;
+mod signal;
 
 use std::cell::RefCell;
 use std::ffi::{c_char, c_int};
@@ -20,6 +28,8 @@ use crate::{Error, Result};
 const KERNEL_INTERFACE: c_int = 0;
 /// The interface of all global memories.
 const MEMORY_INTERFACE: c_int = 1;
+/// The interface of the PLL, where the description has one.
+const PLL_INTERFACE: c_int = 2;
 
 thread_local! {
     static LAST_ERROR: RefCell<Option<Error>> = const { RefCell::new(None) };

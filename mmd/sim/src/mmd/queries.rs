@@ -2,19 +2,17 @@
 
 use std::ffi::{c_int, c_uint, c_void};
 
-use fabricl_format::board::Svm;
+use fabricl_format::board::{Pll, Svm};
 use fabricl_mmd_abi::*;
 
-use super::boards::Library;
-use super::{KERNEL_INTERFACE, MEMORY_INTERFACE, status, store, store_text};
+use super::habits::Delivery;
+use super::library::Library;
+use super::{KERNEL_INTERFACE, MEMORY_INTERFACE, PLL_INTERFACE, status, store, store_text};
 use crate::card::arena;
 use crate::{Result, bail};
 
 const _: aocl_mmd_get_offline_info_fn = aocl_mmd_get_offline_info;
 const _: aocl_mmd_get_info_fn = aocl_mmd_get_info;
-
-/// The newest version of the interface, which is the first to pass buffer locations on.
-const VERSION: &str = "2024.2";
 
 enum Answer {
     Int(c_int),
@@ -58,11 +56,15 @@ fn int(count: usize) -> Answer {
 fn offline_info(id: aocl_mmd_offline_info_t) -> Result<Answer> {
     let library = Library::get();
     Ok(match id {
-        AOCL_MMD_VERSION => Answer::Text(VERSION.to_owned()),
+        AOCL_MMD_VERSION => Answer::Text(library.habits().version.to_owned()),
         AOCL_MMD_NUM_BOARDS => int(library.names()?.len()),
         AOCL_MMD_BOARD_NAMES => Answer::Text(library.names()?.join(";")),
         AOCL_MMD_VENDOR_NAME => Answer::Text("fabricl".to_owned()),
-        AOCL_MMD_VENDOR_ID | AOCL_MMD_USES_YIELD => Answer::Int(0),
+        AOCL_MMD_VENDOR_ID => Answer::Int(0),
+        AOCL_MMD_USES_YIELD => Answer::Int((library.habits().delivery == Delivery::Yield).into()),
+        AOCL_MMD_MEM_TYPES_SUPPORTED if library.habits().legacy => {
+            Answer::Int(AOCL_MMD_PHYSICAL_MEMORY)
+        }
         AOCL_MMD_MEM_TYPES_SUPPORTED => {
             // A bad description is reported when the board is opened.
             let svm = match library.description().map_or(Svm::None, |it| it.svm) {
@@ -86,12 +88,17 @@ fn info(handle: c_int, id: aocl_mmd_info_t) -> Result<Answer> {
     Ok(match id {
         AOCL_MMD_NUM_KERNEL_INTERFACES => Answer::Int(1),
         AOCL_MMD_KERNEL_INTERFACES => Answer::Int(KERNEL_INTERFACE),
-        AOCL_MMD_PLL_INTERFACES => Answer::Int(-1),
+        AOCL_MMD_PLL_INTERFACES => {
+            Answer::Int(if description.pll == Pll::None { -1 } else { PLL_INTERFACE })
+        }
         AOCL_MMD_MEMORY_INTERFACE => Answer::Int(MEMORY_INTERFACE),
         AOCL_MMD_TEMPERATURE => Answer::Float(25.0),
         AOCL_MMD_PCIE_INFO => Answer::Text("none (simulated)".to_owned()),
         AOCL_MMD_BOARD_NAME => Answer::Text(format!("simulated board (acl{})", board.index)),
         AOCL_MMD_BOARD_UNIQUE_ID => int(board.index),
+        AOCL_MMD_CONCURRENT_READS.. if board.habits.legacy => {
+            bail!("version {} has no query {id}", board.habits.version)
+        }
         AOCL_MMD_CONCURRENT_READS | AOCL_MMD_CONCURRENT_WRITES => Answer::Int(1),
         AOCL_MMD_CONCURRENT_READS_OR_WRITES => Answer::Int(2),
         AOCL_MMD_MIN_HOST_MEMORY_ALIGNMENT => Answer::Size(arena::ALIGNMENT),

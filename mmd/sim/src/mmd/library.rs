@@ -1,6 +1,6 @@
-//! The library's boards, their handles, and the handlers that a runtime has set on them.
+//! The library's boards, and their handles.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_int;
 use std::fs::File;
 use std::io::Read;
 use std::ptr;
@@ -10,10 +10,12 @@ use std::sync::{Arc, OnceLock};
 
 use fabricl_format::board::{self, Description};
 use fabricl_format::registers::address::MAX_DEVICES;
-use fabricl_mmd_abi::{aocl_mmd_interrupt_handler_fn, aocl_mmd_op_t, aocl_mmd_status_handler_fn};
 use fabricl_os::fork::Origin;
 use parking_lot::{MappedRwLockReadGuard, Mutex, RwLock, RwLockReadGuard};
 
+use super::board::Board;
+use super::faults::Injector;
+use super::habits::{self, Habits};
 use crate::card::arena::Arena;
 use crate::card::{Card, report};
 use crate::{Context, Error, Result, bail, settings};
@@ -41,27 +43,7 @@ struct Slot {
 struct History {
     /// The bitstream that the board held when it was closed.
     bitstream: Option<Vec<u8>>,
-}
-
-/// An open board.
-pub struct Board {
-    /// Its position in the list of boards.
-    pub index: usize,
-    /// The handle that names it.
-    pub handle: c_int,
-    /// The board itself.
-    pub card: Arc<Card>,
-    /// What the runtime wants called.
-    pub handlers: Arc<Mutex<Handlers>>,
-}
-
-/// A runtime's handlers, each with its user data.
-#[derive(Default, Clone, Copy)]
-pub struct Handlers {
-    /// For the kernels' interrupt.
-    pub interrupt: (aocl_mmd_interrupt_handler_fn, usize),
-    /// For the end of a transfer.
-    pub status: (aocl_mmd_status_handler_fn, usize),
+    injector: Option<Arc<Injector>>,
 }
 
 impl Library {
@@ -88,10 +70,8 @@ impl Library {
 
     #[cold]
     fn new() -> Self {
-        let count = settings::parsed("FABRICL_SIM_BOARDS", "0 to 128", |text| {
-            text.parse().ok().filter(|&count| count <= MAX_DEVICES)
-        });
-        let boards = count.clone().map_or(0, |count| count.unwrap_or(1));
+        let count = board_count();
+        let boards = count.clone().unwrap_or(0);
         Self {
             origin: Origin::here(),
             problem: count.err(),
@@ -113,6 +93,11 @@ impl Library {
     /// What the boards are like.
     pub fn description(&self) -> Result<&Description> {
         self.description.get_or_init(read_description).as_ref().map_err(Error::clone)
+    }
+
+    /// How the library behaves. A bad description is reported when a board is opened.
+    pub fn habits(&self) -> &'static Habits {
+        Habits::of(self.description().map(|description| description.library).unwrap_or_default())
     }
 
     /// The source of host allocations, which all boards share.
@@ -141,15 +126,22 @@ impl Library {
             bail!("there is no simulated board called {name:?}");
         };
         let slot = &self.slots[index];
-        let history = slot.history.lock();
+        let mut history = slot.history.lock();
         if slot.open.read_recursive().is_some() {
             bail!("the board is open already");
         }
         let (description, arena) = (self.description()?, Arc::clone(self.arena()?));
-        let card = Arc::new(Card::open(name, description, arena, history.bitstream.as_deref())?);
-        let handle = new_handle(index);
-        *slot.open.write() = Some(Board { index, handle, card, handlers: Arc::default() });
-        Ok(handle)
+        let card = Card::open(name, description, arena, history.bitstream.as_deref())?;
+        let injector = (!description.faults.is_default()).then(|| {
+            Arc::clone(
+                history
+                    .injector
+                    .get_or_insert_with(|| Arc::new(Injector::new(description.faults, index))),
+            )
+        });
+        let board = Board::new(index, card, description, injector);
+        board.habits.note_open();
+        Ok(slot.open.write().insert(board).handle())
     }
 
     /// Closes a board.
@@ -168,10 +160,11 @@ impl Library {
     /// The open board with this handle. It stays open while the guard lives.
     #[inline]
     pub fn board(&self, handle: c_int) -> Result<MappedRwLockReadGuard<'_, Board>> {
+        habits::check_alive()?;
         let slot = usize::try_from(handle).ok().and_then(|it| self.slots.get(it % MAX_DEVICES));
         let board = slot.and_then(|slot| {
             let open = slot.open.read_recursive();
-            RwLockReadGuard::try_map(open, |open| open.as_ref().filter(|it| it.handle == handle))
+            RwLockReadGuard::try_map(open, |open| open.as_ref().filter(|it| it.handle() == handle))
                 .ok()
         });
         board.ok_or_else(|| Error(format!("{handle} is not the handle of an open board")))
@@ -179,10 +172,29 @@ impl Library {
 }
 
 /// A handle that no earlier board had, in this process or in those it was forked from.
-fn new_handle(index: usize) -> c_int {
+pub fn new_handle(index: usize) -> c_int {
     static OPENINGS: AtomicUsize = AtomicUsize::new(0);
     let opening = OPENINGS.fetch_add(1, AcqRel) % (1 << 23) + 1;
     c_int::try_from(opening * MAX_DEVICES + index).expect("it has at most 31 bits")
+}
+
+/// The first of these that is set decides. The last two are how programs ask Intel's emulator.
+fn board_count() -> Result<usize> {
+    for name in [
+        "FABRICL_SIM_BOARDS",
+        "CL_CONTEXT_EMULATOR_DEVICE_INTELFPGA",
+        "CL_CONTEXT_EMULATOR_DEVICE_ALTERA",
+    ] {
+        let count = settings::parsed(name, "0 to 128", |text| match text.parse() {
+            Ok(count) => (count <= MAX_DEVICES).then_some(count),
+            // The oldest emulators took a board's name here.
+            Err(_) => name.starts_with("CL_").then_some(1),
+        })?;
+        if let Some(count) = count {
+            return Ok(count);
+        }
+    }
+    Ok(1)
 }
 
 fn read_description() -> Result<Description> {
@@ -192,31 +204,4 @@ fn read_description() -> Result<Description> {
     let limit = board::MAX_LEN as u64 + 1;
     File::open(&path).and_then(|file| file.take(limit).read_to_end(&mut bytes)).context(&failed)?;
     Description::parse(&encoding_rs::UTF_8.decode(&bytes).0).context(&failed)
-}
-
-impl Board {
-    /// Makes sure that the interrupt is being watched.
-    pub fn watch(&self) -> Result<()> {
-        let (handle, handlers) = (self.handle, Arc::clone(&self.handlers));
-        self.card.watch(move || {
-            let (handler, user_data) = handlers.lock().interrupt;
-            if let Some(handler) = handler {
-                // SAFETY: the runtime gave us the function and its data for this purpose.
-                unsafe { handler(handle, user_data as *mut c_void) };
-            }
-        })
-    }
-
-    /// Tells the runtime that a transfer has ended, unless it was a blocking one.
-    #[inline]
-    pub fn complete(&self, op: aocl_mmd_op_t) {
-        if op.is_null() {
-            return;
-        }
-        let (handler, user_data) = self.handlers.lock().status;
-        if let Some(handler) = handler {
-            // SAFETY: the runtime gave us the function and its data for this purpose.
-            unsafe { handler(self.handle, user_data as *mut c_void, op, 0) };
-        }
-    }
 }

@@ -1,0 +1,157 @@
+//! The habits of vendors' board libraries, which a description can ask this one to take on.
+//!
+//! Where a real library would crash or corrupt memory, this one fails the call and says why.
+
+use std::sync::Once;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
+
+use fabricl_format::board::Library as Kind;
+
+use crate::card::report;
+use crate::{Result, bail};
+
+/// Below this size, a library with aligned DMA copies word by word instead.
+const DMA_THRESHOLD: usize = 1024;
+const DMA_ALIGNMENT: usize = 64;
+
+static BUSY: AtomicBool = AtomicBool::new(false);
+static TORN_DOWN: AtomicBool = AtomicBool::new(false);
+
+/// Where a library calls the interrupt handler.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Delivery {
+    /// On a thread of its own.
+    Thread,
+    /// Inside `yield`, which also reports the ends of transfers.
+    Yield,
+    /// In the handler of a real-time signal, on any thread of the application.
+    Signal,
+}
+
+/// How one kind of library behaves.
+#[derive(Debug)]
+pub struct Habits {
+    /// The interface version that it reports.
+    pub version: &'static str,
+    /// Where it calls the interrupt handler.
+    pub delivery: Delivery,
+    /// Whether several threads may be in its transfers and allocations at once.
+    pub thread_safe: bool,
+    /// Whether it has the calls before 18.1: `reprogram`, which loses memory, and `shared_mem_alloc`.
+    /// It then has no `program`, USM or SVM.
+    pub legacy: bool,
+    /// Whether `program` refuses to run without the flag that preserves memory.
+    pub insists_on_preserving: bool,
+    /// Whether an allocation's property list may be present but empty.
+    pub takes_empty_properties: bool,
+    /// The largest alignment of an allocation.
+    pub max_alignment: usize,
+    /// Whether DMA needs an aligned host address.
+    pub aligned_dma: bool,
+    /// Whether a static destructor makes it unusable while the process exits.
+    pub torn_down_at_exit: bool,
+}
+
+const NATIVE: Habits = Habits {
+    version: "2024.2",
+    delivery: Delivery::Thread,
+    thread_safe: true,
+    legacy: false,
+    insists_on_preserving: false,
+    takes_empty_properties: true,
+    max_alignment: usize::MAX,
+    aligned_dma: false,
+    torn_down_at_exit: false,
+};
+
+const OPAE: Habits = Habits {
+    version: "20.3",
+    delivery: Delivery::Yield,
+    thread_safe: false,
+    insists_on_preserving: true,
+    takes_empty_properties: false,
+    max_alignment: 2 << 20,
+    torn_down_at_exit: true,
+    ..NATIVE
+};
+
+const PCIE: Habits = Habits {
+    version: "14.1",
+    delivery: Delivery::Signal,
+    thread_safe: false,
+    legacy: true,
+    aligned_dma: true,
+    ..NATIVE
+};
+
+/// A thread's stay in a library that is not thread-safe.
+pub struct Visit(());
+
+impl Drop for Visit {
+    fn drop(&mut self) {
+        BUSY.store(false, Release);
+    }
+}
+
+impl Habits {
+    /// The habits of a kind of library.
+    pub fn of(kind: Kind) -> &'static Self {
+        match kind {
+            Kind::Native => &NATIVE,
+            Kind::Opae => &OPAE,
+            Kind::Pcie => &PCIE,
+        }
+    }
+
+    /// Marks the start of a call that must not overlap another. Register accesses are exempt, since
+    /// interrupt handlers make them.
+    #[inline]
+    pub fn visit(&self) -> Result<Option<Visit>> {
+        if self.thread_safe {
+            return Ok(None);
+        }
+        if BUSY.swap(true, Acquire) {
+            bail!("two threads are in a board library that is not thread-safe");
+        }
+        Ok(Some(Visit(())))
+    }
+
+    /// Refuses a transfer that its DMA engine cannot make.
+    #[inline]
+    pub fn check_dma(&self, host: &[u8]) -> Result<()> {
+        if self.aligned_dma
+            && host.len() >= DMA_THRESHOLD
+            && !host.as_ptr().addr().is_multiple_of(DMA_ALIGNMENT)
+        {
+            bail!(
+                "DMA needs a host address aligned to {DMA_ALIGNMENT} bytes, not {:p}",
+                host.as_ptr()
+            );
+        }
+        Ok(())
+    }
+
+    /// Registers the destructor that a real library would, when a board is first opened.
+    pub fn note_open(&self) {
+        extern "C" fn tear_down() {
+            TORN_DOWN.store(true, Release);
+        }
+        static REGISTERED: Once = Once::new();
+        if self.torn_down_at_exit {
+            // SAFETY: the handler stays loaded, as the library is linked with `-z nodelete`.
+            REGISTERED.call_once(|| _ = unsafe { libc::atexit(tear_down) });
+        }
+    }
+}
+
+/// Fails, aloud, once the library's destructors have run.
+#[inline]
+pub fn check_alive() -> Result<()> {
+    if TORN_DOWN.load(Acquire) {
+        let complaint = "the board library was called after its destructors had run";
+        report::remark("exit", complaint);
+        bail!("{complaint}");
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! The functions that only old libraries have.
+//!
+//! A runtime goes by which symbols it finds: Intel's will not program through a new library that also
+//! exports `aocl_mmd_reprogram`. So these are indirect functions, whose resolvers run when the symbol
+//! is looked up, and give null unless the description asks for an old library.
+
+use std::arch::naked_asm;
+use std::ffi::{c_int, c_ulonglong, c_void};
+use std::ptr;
+
+use fabricl_mmd_abi::*;
+
+use super::exports::bytes;
+use super::library::Library;
+use super::{guard, status, store};
+use crate::bail;
+
+macro_rules! export_if_legacy {
+    ($($name:ident: $type:ty = $function:ident;)*) => {$(
+        #[unsafe(no_mangle)]
+        #[unsafe(naked)]
+        extern "C" fn $name() -> Option<$type> {
+            extern "C" fn resolve() -> Option<$type> {
+                guard(None, || Ok(Library::get().habits().legacy.then_some($function as $type)))
+            }
+            naked_asm!(concat!(".type ", stringify!($name), ", @gnu_indirect_function"), "jmp {}", sym resolve)
+        }
+    )*};
+}
+
+export_if_legacy! {
+    aocl_mmd_reprogram: aocl_mmd_reprogram_fn = reprogram;
+    aocl_mmd_shared_mem_alloc: aocl_mmd_shared_mem_alloc_fn = shared_mem_alloc;
+    aocl_mmd_shared_mem_free: aocl_mmd_shared_mem_free_fn = shared_mem_free;
+}
+
+unsafe extern "C" fn reprogram(handle: c_int, data: *mut c_void, size: usize) -> c_int {
+    // SAFETY: the runtime passes `size` readable bytes.
+    guard(-1, || Library::get().board(handle)?.program(unsafe { bytes(data, size) }?, false))
+}
+
+unsafe extern "C" fn shared_mem_alloc(
+    handle: c_int,
+    size: usize,
+    device_address: *mut c_ulonglong,
+) -> *mut c_void {
+    guard(ptr::null_mut(), || {
+        let library = Library::get();
+        let _visit = library.board(handle)?.habits.visit()?;
+        let Some(address) = library.arena()?.allocate(size, 0) else {
+            bail!("there is no host memory left for {size} bytes");
+        };
+        // SAFETY: the runtime passes room for the address.
+        unsafe { store(device_address, address as c_ulonglong) };
+        Ok(address as *mut c_void)
+    })
+}
+
+extern "C" fn shared_mem_free(handle: c_int, pointer: *mut c_void, _size: usize) {
+    status(|| {
+        let library = Library::get();
+        let _visit = library.board(handle)?.habits.visit()?;
+        if !library.arena()?.free(pointer as usize) {
+            bail!("{pointer:p} is not the start of an allocation");
+        }
+        Ok(())
+    });
+}
