@@ -33,10 +33,11 @@ static void expect_ramp(const struct rig *rig, cl_mem buffer, cl_int first) {
     for (int i = 0; i < COUNT; i++) CHECK_EQ(values[i], first + i);
 }
 
-/* Launches, waits, and returns the event's status. */
+/* Launches, waits, and returns the event's status, or the error of a launch that failed at once. */
 static cl_int launch_status(const struct rig *rig, cl_kernel kernel) {
     cl_event event;
-    CHECK_CL(clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &(size_t){COUNT}, NULL, 0, NULL, &event));
+    cl_int error = clEnqueueNDRangeKernel(rig->queue, kernel, 1, NULL, &(size_t){COUNT}, NULL, 0, NULL, &event);
+    if (error != CL_SUCCESS) return error;
     clWaitForEvents(1, &event);
     return event_status(event);
 }

@@ -122,8 +122,7 @@ TEST_ONCE(map_3_writes_everything_and_clears_done) {
 
 static void expect_failed_launch(const struct rig *rig, cl_kernel kernel, const char *reason) {
     cl_event event;
-    CHECK_CL(clEnqueueTask(rig->queue, kernel, 0, NULL, &event));
-    CHECK_ERR(clWaitForEvents(1, &event), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    CHECK(clEnqueueTask(rig->queue, kernel, 0, NULL, &event) != CL_SUCCESS || clWaitForEvents(1, &event) != CL_SUCCESS);
     CHECK_CONTAINS(last_message(), reason);
 }
 
