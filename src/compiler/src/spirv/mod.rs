@@ -6,6 +6,7 @@
 mod binary;
 mod decoration;
 mod queries;
+mod sycl;
 #[cfg(test)]
 mod tests;
 mod translator;
@@ -18,7 +19,7 @@ use crate::llvm;
 pub fn translate(module: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<u8>> {
     let mut binary = Binary::parse(module)?;
     binary.specialise(constants)?;
-    let _variables = decoration::take(&mut binary);
+    let decorated = decoration::take(&mut binary);
     queries::disguise(&mut binary);
 
     let context = llvm::context();
@@ -30,6 +31,7 @@ pub fn translate(module: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<u8>>
     };
     verify()?;
     queries::lower(&module)?;
+    sycl::lower(&module, &decorated)?;
     verify()?;
     Ok(llvm::write_bitcode(&module))
 }
