@@ -57,7 +57,13 @@ pub fn lower(program: &Program, lowered: &mut Lowered) -> Result<()> {
     // With the zeroed ones last, the image need not hold them.
     variables.sort_by_key(|variable| variable.initializer().is_some_and(Value::is_blank));
 
-    let route = program.options.globals_route;
+    // A design has one route, so a SYCL global that asks for registers takes the others along.
+    let in_registers =
+        |variable: &Value| program.annotations.of("variable", &variable.name()).has("in_registers");
+    let route = match program.options.globals_route {
+        Route::Memory if variables.iter().any(in_registers) => Route::Registers,
+        route => route,
+    };
     let (address, limit) = match route {
         Route::Memory => (STATICS_BASE, MAX_STATICS_BYTES),
         Route::Registers => (abi::STATICS_IN_REGISTERS, MAX_REGISTER_BYTES),
@@ -93,7 +99,7 @@ pub fn lower(program: &Program, lowered: &mut Lowered) -> Result<()> {
                 address: address + offset,
                 size: u32::try_from(size).map_err(Error::internal)?,
                 host_access,
-                can_skip_programming: false,
+                can_skip_programming: attributes.has("init_on_reset"),
                 in_csr: route == Route::Registers,
                 reset_on_reuse: false,
             });
@@ -140,7 +146,7 @@ fn exposure(variable: Value, attributes: &Attributes) -> Result<Option<(String, 
         ("read_write", HostAccess::ReadWrite),
         ("none", HostAccess::None),
     ];
-    if let Some([Argument::Text(name), Argument::Number(access), ..]) =
+    if let Some([Argument::Text(name), Argument::Number(access)]) =
         attributes.arguments("device_global")
     {
         let access =

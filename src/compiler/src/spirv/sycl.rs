@@ -54,9 +54,13 @@ pub fn lower(module: &Module, decorated: &BTreeMap<String, Properties>) -> Resul
                 notes.add(variable, "host_pipe", &[host_name]);
                 notes.add(variable, "implied", &[]);
             } else {
-                let flags = [*access, properties.init_on_reset.into(), properties.in_registers.into()];
-                let [access, on_reset, in_registers] = flags.map(|flag| notes.number(flag.into()));
-                notes.add(variable, "device_global", &[host_name, access, on_reset, in_registers]);
+                notes.add(variable, "device_global", &[host_name, notes.number((*access).into())]);
+                if properties.init_on_reset {
+                    notes.add(variable, "init_on_reset", &[]);
+                }
+                if properties.in_registers {
+                    notes.add(variable, "in_registers", &[]);
+                }
             }
         }
     }
@@ -67,12 +71,16 @@ pub fn lower(module: &Module, decorated: &BTreeMap<String, Properties>) -> Resul
 /// Makes each end of a pipe the address of the pipe's constant, and returns those constants.
 fn open_pipes<'ctx>(module: &Module<'ctx>) -> Result<Vec<Value<'ctx>>> {
     let mut pipes = Vec::new();
-    let openers = llvm::functions(module).into_iter().filter(|function| function.name().contains(OPEN));
+    let openers =
+        llvm::functions(module).into_iter().filter(|function| function.name().contains(OPEN));
     for call in openers.flat_map(Value::calls) {
-        let is_cast = |value: &Value| matches!(value.opcode(), Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMBitCast));
+        let is_cast = |value: &Value| {
+            matches!(value.opcode(), Some(Opcode::LLVMAddrSpaceCast | Opcode::LLVMBitCast))
+        };
         let uncast = |value: &Value<'ctx>| Some(value).filter(|value| is_cast(value))?.operand(0);
         let pipe = std::iter::successors(call.operand(0), uncast).last();
-        let pipe = pipe.filter(|pipe| pipe.global().is_some() && pipe.basic_type() == call.basic_type());
+        let pipe =
+            pipe.filter(|pipe| pipe.global().is_some() && pipe.basic_type() == call.basic_type());
         let pipe = pipe.ok_or_else(|| Error::new("a pipe is chosen at run time"))?;
         call.replace_uses(pipe);
         call.erase();
@@ -85,7 +93,9 @@ fn open_pipes<'ctx>(module: &Module<'ctx>) -> Result<Vec<Value<'ctx>>> {
 
 fn define_operations(module: &Module) -> Result<()> {
     let mut text = String::new();
-    for (theirs, ours, blocks) in OPERATIONS.iter().filter(|(name, ..)| module.get_function(name).is_some()) {
+    for (theirs, ours, blocks) in
+        OPERATIONS.iter().filter(|(name, ..)| module.get_function(name).is_some())
+    {
         // One that does not block gives 0 for success and a negative number otherwise.
         let (ty, result, end) = match blocks {
             true => ("void", "", "ret void"),
@@ -141,15 +151,19 @@ impl<'ctx> Notes<'_, 'ctx> {
     }
 
     fn add(&mut self, subject: Value<'ctx>, name: &str, arguments: &[BasicValueEnum<'ctx>]) {
-        let Some(subject) = subject.basic().filter(|_| subject.address_space() == Some(1)) else { return };
+        let Some(subject) = subject.basic().filter(|_| subject.address_space() == Some(1)) else {
+            return;
+        };
         let name = self.text(&format!("{PREFIX}{name}"));
-        let arguments = self.stored(self.module.get_context().const_struct(arguments, false).into());
+        let arguments =
+            self.stored(self.module.get_context().const_struct(arguments, false).into());
         self.entries.push([subject, name, name, self.number(0), arguments]);
     }
 
     fn finish(self) {
         let context = self.module.get_context();
-        let entries: Vec<_> = self.entries.iter().map(|entry| context.const_struct(entry, false)).collect();
+        let entries: Vec<_> =
+            self.entries.iter().map(|entry| context.const_struct(entry, false)).collect();
         let Some(first) = entries.first() else { return };
         // The translator's own list holds only hints for a hardware compiler.
         const NAME: &str = "llvm.global.annotations";
