@@ -11,17 +11,15 @@ static const char source[] =
     "kernel void wild(global int *out, long n) { out[n] = 1; }\n"
     "kernel void divide(global int *out, long n) { *out = 1 + (*out / (int)n & 0); }\n"
     "kernel void forever(volatile global int *out, long n) { for (*out = 1; *out != n;) {} }\n"
-    "__attribute__((noinline)) int descend(global int *out, long n) {\n"
-    "    volatile int frame[64];\n"
-    "    frame[n & 63] = n;\n"
-    "    return n ? descend(out, n - 1) * frame[n & 63] : *out;\n"
-    "}\n"
     "kernel void large(global int *out, long n) {\n"
     "    int table[5 << 20];\n"
     "    for (int i = 0; i < 5 << 20; i += 1024) table[i] = i;\n"
     "    *out = table[n];\n"
     "}\n"
-    "kernel void recurse(global int *out, long n) { *out = descend(out, n); }\n"
+    "kernel void descend(global int *out, long n) {\n"
+    "    volatile int frame[64];\n"
+    "    for (long i = 0; i != n; i += 1024) frame[(*out & 63) - i] = 0;\n"
+    "}\n"
     "kernel void chatter(global int *out, long n) { printf(\"%d\\n\", (int)get_global_id(0)); }\n";
 
 static struct rig rig;
@@ -75,7 +73,7 @@ TEST_ONCE(a_crash_fails_the_other_launches_in_flight) {
 
 TEST_ONCE(a_stack_overflow_is_named_and_a_large_private_array_runs) {
     set_up();
-    CHECK_CONTAINS(failure_of(start("recurse", 1L << 30)), "kernel recurse crashed: it overflowed its stack");
+    CHECK_CONTAINS(failure_of(start("descend", 1L << 30)), "kernel descend crashed: it overflowed its stack");
     wait_for(start("large", 4 << 20));
     CHECK_EQ(first_int(&rig, out), 4 << 20);
     wait_for(start("divide", 0));

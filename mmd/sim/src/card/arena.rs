@@ -53,7 +53,12 @@ impl Arena {
     /// The address of a new block. `alignment` is a power of two.
     pub fn allocate(&self, len: usize, alignment: usize) -> Option<usize> {
         let len = len.max(1).checked_next_multiple_of(ALIGNMENT)?;
-        self.blocks.lock().take(len, alignment.max(ALIGNMENT))
+        let address = self.blocks.lock().take(len, alignment.max(ALIGNMENT))?;
+        if self.memory.reach(address - self.memory.mapping().range().start, len).is_err() {
+            self.free(address);
+            return None;
+        }
+        Some(address)
     }
 
     /// Frees a block, and says whether `address` was the start of one.

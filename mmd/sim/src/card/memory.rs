@@ -65,7 +65,7 @@ impl Memories {
     /// Where this process sees a range.
     fn view(&self, address: u64, len: usize) -> Result<*mut u8> {
         let (memory, offset) = self.find(address, len)?;
-        Ok(memory.mapping().as_ptr().wrapping_add(offset))
+        memory.reach(offset, len)
     }
 
     /// Copies from the board.

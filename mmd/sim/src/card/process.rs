@@ -46,7 +46,7 @@ impl Process {
             regions: regions.iter().map(|(region, _)| region.clone()).collect(),
         };
         for _ in 0..ATTEMPTS {
-            let control = SharedMemory::new("the board's control block", size_of::<Control>(), 0)?;
+            let control = SharedMemory::accessible("the board's control block", size_of::<Control>())?;
             let mut command = process::Command::new(&program);
             command.inherit_stderr().pass(control.file()).pass(interrupt);
             for &(_, file) in regions {

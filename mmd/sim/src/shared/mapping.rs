@@ -5,6 +5,8 @@ use std::io;
 use std::ops::Range;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::ptr;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 use fabricl_format::board::Size;
 use rustix::fs::{self, FallocateFlags, MemfdFlags};
@@ -15,6 +17,9 @@ use crate::{Context, Result, bail};
 
 /// The size of a page.
 pub const PAGE: usize = 4096;
+
+/// The unit in which shared memory becomes accessible.
+const PART: usize = 16 << 20;
 
 /// A range of this process's address space, unmapped on drop.
 #[derive(Debug)]
@@ -31,7 +36,10 @@ unsafe impl Sync for Mapping {}
 impl Mapping {
     /// Maps a file wherever the system likes, or at `hint` if that is free.
     pub fn shared(file: BorrowedFd<'_>, len: usize, hint: usize) -> io::Result<Self> {
-        let access = ProtFlags::READ | ProtFlags::WRITE;
+        Self::of_file(file, len, hint, ProtFlags::READ | ProtFlags::WRITE)
+    }
+
+    fn of_file(file: BorrowedFd<'_>, len: usize, hint: usize, access: ProtFlags) -> io::Result<Self> {
         let flags = MapFlags::SHARED | MapFlags::NORESERVE;
         // SAFETY: without `FIXED`, nothing that exists is replaced.
         let start = unsafe { mm::mmap(hint as *mut c_void, len, access, flags, file, 0) }?;
@@ -91,10 +99,16 @@ impl Drop for Mapping {
 }
 
 /// Zeroed memory in a nameless file. Pages cost nothing until they are touched.
+///
+/// A part of the mapping becomes accessible only when it is first [reached](Self::reach). Whatever
+/// walks all of the application's memory, such as valgrind's search for leaks or `mlockall`, would
+/// otherwise give every page real memory.
 #[derive(Debug)]
 pub struct SharedMemory {
     file: OwnedFd,
     mapping: Mapping,
+    /// Whether each [`PART`] is accessible.
+    reached: Box<[AtomicBool]>,
 }
 
 impl SharedMemory {
@@ -112,8 +126,10 @@ impl SharedMemory {
         let file = fs::memfd_create("fabricl", MemfdFlags::CLOEXEC)
             .and_then(|file| fs::ftruncate(&file, size.0).map(|()| file))
             .context(format_args!("cannot make {what}"))?;
-        match (Mapping::shared(file.as_fd(), len, hint), getrlimit(Resource::As).current) {
-            (Ok(mapping), _) => Ok(Self { file, mapping }),
+        let mapping = Mapping::of_file(file.as_fd(), len, hint, ProtFlags::empty());
+        let reached = (0..len.div_ceil(PART)).map(|_| AtomicBool::new(false));
+        match (mapping, getrlimit(Resource::As).current) {
+            (Ok(mapping), _) => Ok(Self { file, mapping, reached: reached.collect() }),
             (Err(_), Some(limit)) => bail!(
                 "{what} needs {size} of address space, but `ulimit -v` allows {} in all; raise \
                  the limit or describe a smaller board",
@@ -131,6 +147,28 @@ impl SharedMemory {
     /// This process's mapping.
     pub fn mapping(&self) -> &Mapping {
         &self.mapping
+    }
+
+    /// Makes a range, which must lie inside, accessible for good, and returns its start.
+    #[inline]
+    pub fn reach(&self, offset: usize, len: usize) -> Result<*mut u8> {
+        let parts = offset / PART..(offset + len).div_ceil(PART);
+        if !self.reached[parts.clone()].iter().all(|part| part.load(Acquire)) {
+            let (start, end) = (parts.start * PART, (parts.end * PART).min(self.mapping.len));
+            let access = MprotectFlags::READ | MprotectFlags::WRITE;
+            // SAFETY: the range lies in our mapping, and only gains access.
+            unsafe { mm::mprotect(self.mapping.start.byte_add(start), end - start, access) }
+                .context("cannot map the board's memory")?;
+            self.reached[parts].iter().for_each(|part| part.store(true, Release));
+        }
+        Ok(self.mapping.as_ptr().wrapping_add(offset))
+    }
+
+    /// Makes `len` bytes that are accessible at once.
+    pub fn accessible(what: &str, len: usize) -> Result<Self> {
+        let memory = Self::new(what, len, 0)?;
+        memory.reach(0, len)?;
+        Ok(memory)
     }
 
     /// Zeroes a range and gives its whole pages back to the system.

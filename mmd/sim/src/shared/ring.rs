@@ -125,7 +125,7 @@ mod tests {
     use crate::shared::{Control, SharedMemory};
 
     fn control() -> SharedMemory {
-        SharedMemory::new("a test", size_of::<Control>(), 0).unwrap()
+        SharedMemory::accessible("a test", size_of::<Control>()).unwrap()
     }
 
     #[test]

@@ -155,7 +155,7 @@ mod tests {
 
     #[test]
     fn items_wrap_around_and_spans_stay_inside() {
-        let memory = SharedMemory::new("a test", 4096, 0).unwrap();
+        let memory = SharedMemory::accessible("a test", 4096).unwrap();
         // SAFETY: the memory outlives the stream.
         let stream = unsafe { Stream::at(memory.mapping().range().start, 10) };
         let mut item = [0; 4];
