@@ -46,7 +46,8 @@ impl Process {
             regions: regions.iter().map(|(region, _)| region.clone()).collect(),
         };
         for _ in 0..ATTEMPTS {
-            let control = SharedMemory::accessible("the board's control block", size_of::<Control>())?;
+            let control =
+                SharedMemory::accessible("the board's control block", size_of::<Control>())?;
             let mut command = process::Command::new(&program);
             command.inherit_stderr().pass(control.file()).pass(interrupt);
             for &(_, file) in regions {

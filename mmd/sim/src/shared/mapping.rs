@@ -39,7 +39,12 @@ impl Mapping {
         Self::of_file(file, len, hint, ProtFlags::READ | ProtFlags::WRITE)
     }
 
-    fn of_file(file: BorrowedFd<'_>, len: usize, hint: usize, access: ProtFlags) -> io::Result<Self> {
+    fn of_file(
+        file: BorrowedFd<'_>,
+        len: usize,
+        hint: usize,
+        access: ProtFlags,
+    ) -> io::Result<Self> {
         let flags = MapFlags::SHARED | MapFlags::NORESERVE;
         // SAFETY: without `FIXED`, nothing that exists is replaced.
         let start = unsafe { mm::mmap(hint as *mut c_void, len, access, flags, file, 0) }?;
