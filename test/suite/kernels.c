@@ -308,6 +308,8 @@ TEST(kernel_reduces_with_barriers) {
 TEST_ONCE(kernel_of_a_foreign_image_keeps_to_its_hardware_limits) {
     struct rig rig = rig_open();
     struct image image = foreign_image_of(&rig, SOURCE, "-cl-std=CL3.0");
+    /* An alignment of 0, after the space, category and size of `shape`'s argument, stands for 1024. */
+    image_patch(image, " 1 10 2 1 8 1 0 0 out uint* ", " 1 10 2 1 8 0 0 0 out uint* ", false);
     cl_program program = rig_load(&rig, image.bytes, image.size);
     cl_kernel shape = kernel_of(program, "shape");
     char *memory = EXT(clDeviceMemAllocINTEL)(rig.context, rig.device, NULL, 4096, 0, NULL);

@@ -155,7 +155,7 @@ TEST_ONCE(program_image_refusals_name_both_sides) {
     CHECK_CONTAINS(last_message(), "ELF");
 
     struct image image = foreign_image_of(&rig, ANSWER, NULL);
-    image_patch(image, " HBM ", " QDR ", false);
+    image_patch(image, " HBM 2 ", " QDR 2 ", false);
     CHECK_ERR(image_try(&rig, image, &program), CL_INVALID_BINARY);
     CHECK_CONTAINS(last_message(), "QDR");
     CHECK_CONTAINS(last_message(), "HBM");

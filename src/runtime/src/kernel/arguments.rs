@@ -10,7 +10,7 @@ use super::signature::{Parameter, ParameterKind, Signature};
 use super::{Kernel, Target};
 use crate::memory::{Buffer, Pointer};
 use crate::program::HostPipe;
-use crate::{Result, bail, ensure, error};
+use crate::{Result, ensure, error};
 
 /// What an `alignment` of 0 stands for in the autodiscovery string.
 const DEFAULT_ALIGNMENT: u64 = 1024;
@@ -161,16 +161,11 @@ impl Kernel {
         self.check_context(index, buffer)?;
         let pipe = HostPipe::of(buffer)?;
         for target in self.targets.iter().flatten() {
-            let Some(channel) = &target.definition().args[index].host_channel else {
-                bail!(
-                    CL_INVALID_ARG_VALUE,
-                    "{} is a pipe that the host cannot reach",
-                    self.describe(index)
-                );
-            };
+            let channel = target.definition().args[index].host_channel.as_deref();
             pipe.assign(target.instance.binary().design(), channel)?;
         }
-        self.store(index, Argument::Pipe(pipe), &[]);
+        let reaches_host = self.model.definition().args[index].host_channel.is_some();
+        self.store(index, if reaches_host { Argument::Pipe(pipe) } else { Argument::Bytes }, &[]);
         Ok(())
     }
 

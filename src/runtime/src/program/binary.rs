@@ -2,6 +2,7 @@
 
 use std::env;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use fabricl_format::aocx::{self, Image, section};
 use fabricl_format::autodiscovery::Design;
@@ -11,6 +12,7 @@ use opencl_sys::CL_INVALID_BINARY;
 
 use super::globals::Layout;
 use super::listed;
+use super::pipes::has_kernel_pipes;
 use crate::{OpenDevice, Result, error};
 
 /// Board libraries may hand a bitstream straight to a DMA engine, and Intel's runtime gives it to
@@ -72,13 +74,18 @@ impl Binary {
     /// Reads an image for `device`.
     pub(super) fn read(bytes: &[u8], device: &OpenDevice, fit: Fit) -> Result<Arc<Self>> {
         let binary = Self::check(bytes, &device.board().design(), fit);
-        binary.map(Arc::new).map_err(|reason| {
+        let binary = binary.map_err(|reason| {
             error!(
                 CL_INVALID_BINARY,
                 "the image cannot be used on {}: {reason}",
                 device.device().name()
             )
-        })
+        })?;
+        device
+            .programs()
+            .has_kernel_pipes
+            .fetch_or(has_kernel_pipes(&binary.design), Ordering::Relaxed);
+        Ok(Arc::new(binary))
     }
 
     /// The design that a board was found to hold.

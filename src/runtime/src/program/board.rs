@@ -4,6 +4,7 @@
 //! launches are still admitted, since one that is running may be waiting for them on a channel.
 
 use std::mem;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::circuit::{Circuits, Harvest, Invocation};
 use super::compiler::Compiler;
-use super::pipes::Channels;
+use super::pipes::{Channels, has_kernel_pipes};
 use super::{Binary, Instance};
 use crate::{Job, OpenDevice, Progress, Result, Waker, bail, ensure, error, memory, scheduler};
 
@@ -33,6 +34,8 @@ pub struct DevicePrograms {
     /// Held while the copy kernel is in use.
     pub(super) copy_kernel: Mutex<()>,
     pub(super) compiler: Compiler,
+    /// Whether any program has had a pipe between two kernels.
+    pub(super) has_kernel_pipes: AtomicBool,
 }
 
 struct State {
@@ -119,6 +122,7 @@ impl DevicePrograms {
         Self {
             state: Mutex::new(state),
             copy_kernel: Mutex::new(()),
+            has_kernel_pipes: AtomicBool::new(has_kernel_pipes(&board.design())),
             compiler: Compiler::new(&board.design()),
         }
     }
@@ -242,9 +246,9 @@ impl DevicePrograms {
     /// Resets the kernels, which fails every launch that the board has been given.
     pub(crate) fn reset(&self, device: &OpenDevice) -> Result<()> {
         let mut state = self.state.lock();
-        if state.switching {
-            // Programming resets the kernels anyway, and no launch is in flight.
-            return Ok(());
+        // The launch that the board is being programmed for is among those to end.
+        while state.switching {
+            MutexGuard::unlocked(&mut state, || std::thread::sleep(FREE_BOARD_TICK));
         }
         let mut harvest = Harvest::default();
         state.circuits.cancel_queued(

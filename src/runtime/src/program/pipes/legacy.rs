@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use fabricl_format::autodiscovery::Design;
+use fabricl_format::autodiscovery::{Design, Qualifiers};
 use fabricl_hal::{Board, Direction, HostChannel};
 use opencl_sys::*;
 use parking_lot::{Mutex, MutexGuard};
 
 use super::Channels;
 use crate::memory::Buffer;
-use crate::{Context, Result, bail, ensure, error};
+use crate::{Context, OpenDevice, Result, bail, ensure, error};
 
 /// The largest packet.
 const MAX_PACKET_BYTES: usize = 1024;
@@ -19,9 +20,16 @@ const MAX_PACKET_BYTES: usize = 1024;
 /// The most that a pipe may hold.
 const MAX_PIPE_BYTES: usize = 1 << 30;
 
+/// Whether the design has a pipe argument that the host has no end of.
+pub(in crate::program) fn has_kernel_pipes(design: &Design) -> bool {
+    let mut args = design.kernels.iter().flat_map(|kernel| &kernel.args);
+    args.any(|arg| arg.qualifiers == Qualifiers::PIPE && arg.host_channel.is_none())
+}
+
 /// The host's end of a pipe.
 pub struct HostPipe {
-    direction: Direction,
+    /// None for a pipe between kernels, which the compiler has joined: the object is only a token.
+    direction: Option<Direction>,
     packet_bytes: usize,
     max_packets: usize,
     state: Mutex<State>,
@@ -48,21 +56,28 @@ struct Mapping {
 }
 
 impl HostPipe {
-    /// `clCreatePipe`. Only pipes with the host at one end exist.
+    /// `clCreatePipe`.
     pub fn create(
         context: &Arc<Context>,
         flags: cl_mem_flags,
         packet_bytes: usize,
         max_packets: usize,
     ) -> Result<Arc<Buffer>> {
-        ensure!(
-            flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY) != 0,
-            CL_INVALID_OPERATION,
-            "a pipe needs CL_MEM_HOST_READ_ONLY or CL_MEM_HOST_WRITE_ONLY; between kernels, use a channel"
-        );
         let direction = match flags & !CL_MEM_READ_WRITE {
-            rest if rest & !CL_MEM_READ_ONLY == CL_MEM_HOST_WRITE_ONLY => Direction::ToDevice,
-            rest if rest & !CL_MEM_WRITE_ONLY == CL_MEM_HOST_READ_ONLY => Direction::ToHost,
+            rest if rest & !CL_MEM_READ_ONLY == CL_MEM_HOST_WRITE_ONLY => Some(Direction::ToDevice),
+            rest if rest & !CL_MEM_WRITE_ONLY == CL_MEM_HOST_READ_ONLY => Some(Direction::ToHost),
+            0 | CL_MEM_HOST_NO_ACCESS => {
+                // OpenCL's own pipes are not supported, but a design may bring Intel's form of them.
+                let used = |device: &Arc<OpenDevice>| {
+                    device.programs().has_kernel_pipes.load(Ordering::Relaxed)
+                };
+                ensure!(
+                    context.devices().iter().any(used),
+                    CL_INVALID_OPERATION,
+                    "a pipe with no end on the host can be made only after the program whose kernels it joins"
+                );
+                None
+            }
             _ => bail!(CL_INVALID_VALUE, "the flags {flags:#x} do not give a pipe one direction"),
         };
         let bytes = packet_bytes.saturating_mul(max_packets);
@@ -92,15 +107,27 @@ impl HostPipe {
         self.max_packets
     }
 
-    /// Checks that the pipe suits the design's channel `name`, and notes that a kernel has it.
-    pub(crate) fn assign(&self, design: &Design, name: &str) -> Result<()> {
+    /// Checks that the pipe suits an argument with this host channel, and notes that a kernel has it.
+    pub(crate) fn assign(&self, design: &Design, channel: Option<&str>) -> Result<()> {
+        let (direction, name) = match (self.direction, channel) {
+            (Some(direction), Some(name)) => (direction, name),
+            (None, None) => return Ok(()),
+            (Some(_), None) => bail!(
+                CL_INVALID_ARG_VALUE,
+                "the host has an end of the pipe, and the argument is not intel_host_accessible"
+            ),
+            (None, Some(_)) => bail!(
+                CL_INVALID_ARG_VALUE,
+                "the argument is intel_host_accessible, and the host has no end of the pipe"
+            ),
+        };
         let Some(channel) = design.channels.iter().find(|channel| channel.name == name) else {
             bail!(
                 CL_INVALID_ARG_VALUE,
                 "the argument is joined to host channel '{name}', which the design lacks"
             );
         };
-        let (suits, verb) = match self.direction {
+        let (suits, verb) = match direction {
             Direction::ToDevice => (channel.host_to_dev, "write"),
             Direction::ToHost => (channel.dev_to_host, "read"),
         };
@@ -130,7 +157,8 @@ impl HostPipe {
         channels: &mut Channels,
         name: &str,
     ) -> Result<()> {
-        let channel = channels.open(board, name, self.capacity(), self.direction)?;
+        let Some(direction) = self.direction else { return Ok(()) };
+        let channel = channels.open(board, name, self.capacity(), direction)?;
         let mut state = self.state.lock();
         state.channel = Arc::downgrade(channel);
         state.flush()
@@ -181,9 +209,11 @@ impl HostPipe {
         let mut state = self.enter(None)?;
         let wanted = if wanted == 0 { self.capacity() } else { wanted.min(self.capacity()) };
         let mut bytes = match (self.direction, state.channel.upgrade()) {
-            (Direction::ToDevice, _) => vec![0; wanted.min(self.room(&state)?) / packet * packet],
-            (Direction::ToHost, None) => Vec::new(),
-            (Direction::ToHost, Some(channel)) => {
+            (Some(Direction::ToDevice), _) => {
+                vec![0; wanted.min(self.room(&state)?) / packet * packet]
+            }
+            (_, None) => Vec::new(),
+            (_, Some(channel)) => {
                 let mut bytes = vec![0; wanted];
                 let filled = channel.try_read(&mut bytes)?;
                 bytes.truncate(filled);
@@ -215,7 +245,7 @@ impl HostPipe {
             "{size} bytes cannot be unmapped: the mapping has {left} left, in packets of {packet}"
         );
         mapping.unmapped += size;
-        if self.direction == Direction::ToHost {
+        if self.direction == Some(Direction::ToHost) {
             state.mappings.retain(|mapping| mapping.unmapped < mapping.bytes.len());
             return Ok(());
         }
@@ -237,7 +267,8 @@ impl HostPipe {
     }
 
     fn enter(&self, direction: Option<Direction>) -> Result<MutexGuard<'_, State>> {
-        let allowed = direction.is_none_or(|direction| direction == self.direction);
+        ensure!(self.direction.is_some(), CL_INVALID_MEM_OBJECT, "the host has no end of the pipe");
+        let allowed = direction.is_none() || direction == self.direction;
         ensure!(allowed, CL_INVALID_MEM_OBJECT, "the pipe runs in the other direction");
         let mut state = self.state.lock();
         ensure!(

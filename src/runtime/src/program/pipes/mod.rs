@@ -15,6 +15,7 @@ use fabricl_hal::{Board, Direction, HostChannel};
 use opencl_sys::*;
 
 pub use legacy::HostPipe;
+pub(super) use legacy::has_kernel_pipes;
 
 use super::{Claim, Instance, Program, listed};
 use crate::{Command, Event, Job, Progress, Queue, Request, Result, bail, ensure, error};
