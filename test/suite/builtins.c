@@ -77,6 +77,7 @@ KERNEL_TEST(vectors_compare_select_and_measure,
     EXPECT(length(HIDE((float2)(0x3p120f, 0x4p120f))) == 0x5p120f)
     EXPECT(length(HIDE((double2)(0x3p-1070, 0x4p-1070))) == 0x5p-1070)
     EXPECT(all(normalize(HIDE((float2)(-INFINITY, 7))) == (float2)(-1, 0)))
+    EXPECT(all(normalize(HIDE((float2)(0x1p62f, 0x1.234p-73f))) == (float2)(1, 0x1.234p-135f)))
     EXPECT(all(cross(HIDE((float4)(1, 0, 0, 9)), (float4)(0, 1, 0, 9)) == (float4)(0, 0, 1, 0)))
     EXPECT(smoothstep(0.f, 2.f, HIDE(1.f)) == 0.5f && fabs(native_cos(HIDE(100.f)) - 0.8623189f) < 1e-6f)
     EXPECT(cos(HIDE(0.f)) == 1 && exp(HIDE(0.f)) == 1 && log2(HIDE(8.f)) == 3 && pow(HIDE(2.f), 10.f) == 1024)

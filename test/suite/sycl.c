@@ -8,7 +8,7 @@ enum {
     OpTypePipe = 38, OpConstant = 43, OpConstantComposite = 44, OpSpecConstant = 50, OpFunction = 54,
     OpFunctionParameter = 55, OpFunctionEnd = 56, OpFunctionCall = 57, OpVariable = 59, OpLoad = 61, OpStore = 62,
     OpInBoundsPtrAccessChain = 70, OpDecorate = 71, OpUConvert = 113, OpPtrCastToGeneric = 121, OpIMul = 132,
-    OpLabel = 248, OpReturn = 253, OpReadPipeBlocking = 5946, OpWritePipeBlocking = 5947,
+    OpMemoryBarrier = 225, OpLabel = 248, OpReturn = 253, OpReadPipeBlocking = 5946, OpWritePipeBlocking = 5947,
 };
 enum { SpecId = 1, BuiltIn = 11, Constant = 22, Linkage = 41, BufferLocation = 5921, HostAccess = 6147 };
 enum { CrossWorkgroup = 5, Function = 7, Generic = 8 };
@@ -16,7 +16,7 @@ enum { Export, Import };
 
 /* The ids that have a name. Others come from new_id. */
 enum {
-    STD = 1, VOID, INT, LONG, LONG3, STORAGE, INT_G, LONG_G, LONG3_G, STORAGE_G, INT_F, INT_ANY, STORAGE_ANY, READ_END,
+    STD = 1, DEBUG_INFO, VOID, INT, LONG, LONG3, STORAGE, INT_G, LONG_G, LONG3_G, STORAGE_G, INT_F, INT_ANY, STORAGE_ANY, READ_END,
     WRITE_END, ZERO, FOUR, FACTOR, SHAPE, IDS, LIMIT, REQUESTS, INSIDE, REPLIES, OPEN_READ, OPEN_WRITE, SCALE_TYPE,
     TASK_TYPE, OPEN_READ_TYPE, OPEN_WRITE_TYPE, SCALE, FIRST, SECOND, OUT, NAMED_IDS,
 };
@@ -56,6 +56,8 @@ static void declare(void) {
     OP(OpExtension), TEXT("SPV_INTEL_blocking_pipes");
     OP(OpExtension), TEXT("SPV_INTEL_fpga_buffer_location");
     OP(OpExtension), TEXT("SPV_INTEL_global_variable_decorations");
+    OP(OpExtension), TEXT("SPV_KHR_non_semantic_info");
+    OP(OpExtInstImport, DEBUG_INFO), TEXT("NonSemantic.Shader.DebugInfo.200");
     OP(OpExtInstImport, STD), TEXT("OpenCL.std");
     OP(OpMemoryModel, 2, 2);
     OP(OpEntryPoint, 6, SCALE), TEXT("scale");
@@ -82,6 +84,7 @@ static void declare(void) {
     OP(OpTypeFunction, SCALE_TYPE, VOID, INT_G), OP(OpTypeFunction, TASK_TYPE, VOID);
     OP(OpTypeFunction, OPEN_READ_TYPE, READ_END, STORAGE_ANY), OP(OpTypeFunction, OPEN_WRITE_TYPE, WRITE_END, STORAGE_ANY);
     OP(OpConstant, INT, ZERO, 0), OP(OpConstant, INT, FOUR, 4), OP(OpSpecConstant, INT, FACTOR, 2);
+    OP(OpExtInst, VOID, new_id(), DEBUG_INFO, 0);
     OP(OpConstantComposite, STORAGE, SHAPE, FOUR, FOUR, FOUR);
     OP(OpVariable, LONG3_G, IDS, CrossWorkgroup), OP(OpVariable, INT_G, LIMIT, CrossWorkgroup, ZERO);
     for (uint32_t pipe = REQUESTS; pipe <= REPLIES; pipe++) OP(OpVariable, STORAGE_G, pipe, CrossWorkgroup, SHAPE);
@@ -97,6 +100,8 @@ static void define_scale(void) {
     uint32_t scaled = VALUE(OpIMul, INT, VALUE(OpUConvert, INT, id), FACTOR);
     uint32_t limit = VALUE(OpLoad, INT, LIMIT), place = VALUE(OpInBoundsPtrAccessChain, INT_G, OUT, id);
     uint32_t result = VALUE(OpExtInst, INT, STD, UnsignedMin, scaled, limit);
+    /* Unoptimised SYCL computes the scope and order of a fence at run time. */
+    OP(OpMemoryBarrier, limit, limit);
     OP(OpStore, place, result), OP(OpReturn), OP(OpFunctionEnd);
 }
 

@@ -18,7 +18,7 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
         ("normalize", &[p]) => normalize(p),
         ("fast_length", &[p]) => dot(p, p).sqrt(),
         ("fast_distance", &[p, q]) => dot(p - q, p - q).sqrt(),
-        ("fast_normalize", &[p]) => to_unit_length(p),
+        ("fast_normalize", &[p]) => divide_by_length(p, p),
         _ => return None,
     };
     Some(result.to(call.args[0].ty.kind))
@@ -66,10 +66,14 @@ fn length(p: Val) -> Val {
 fn normalize(p: Val) -> Val {
     // Infinite elements count as equal, and the others as nothing.
     let direction = (p * 0.0).except(p.is_infinite(), 1.0.like(p).with_sign(p));
-    to_unit_length((p * scale(p)[0]).except(largest(p).is_infinite(), direction))
+    let p = p.except(largest(p).is_infinite(), direction);
+    // Growing first and shrinking last keeps small elements from losing bits on the way.
+    let scale = scale(p)[0];
+    divide_by_length(p * scale.max(1.0), p * scale) * scale.min(1.0)
 }
 
-fn to_unit_length(p: Val) -> Val {
-    let square = dot(p, p);
+/// `p` divided by the length of `q`, unless that is zero.
+fn divide_by_length<'b>(p: Val<'b>, q: Val<'b>) -> Val<'b> {
+    let square = dot(q, q);
     (p * square.sqrt().recip()).except(square.eq(0.0), p)
 }

@@ -9,6 +9,8 @@ use crate::error::{Error, Result};
 
 const MAGIC: u32 = 0x0723_0203;
 const HEADER_WORDS: usize = 5;
+/// The word of the header that exceeds every id.
+const BOUND: usize = 3;
 const NEWEST_VERSION: u32 = 0x0001_0400;
 /// The specification's limit on ids.
 const MAX_BOUND: u32 = 0x3F_FFFF;
@@ -17,9 +19,13 @@ const MAX_BOUND: u32 = 0x3F_FFFF;
 pub mod op {
     pub const NAME: u16 = 5;
     pub const EXTENSION: u16 = 10;
+    pub const EXT_INST_IMPORT: u16 = 11;
+    pub const EXT_INST: u16 = 12;
     pub const MEMORY_MODEL: u16 = 14;
     pub const ENTRY_POINT: u16 = 15;
     pub const CAPABILITY: u16 = 17;
+    pub const TYPE_INT: u16 = 21;
+    pub const CONSTANT: u16 = 43;
     pub const SPEC_CONSTANT_TRUE: u16 = 48;
     pub const SPEC_CONSTANT_FALSE: u16 = 49;
     pub const SPEC_CONSTANT: u16 = 50;
@@ -27,6 +33,9 @@ pub mod op {
     pub const FUNCTION_END: u16 = 56;
     pub const FUNCTION_CALL: u16 = 57;
     pub const DECORATE: u16 = 71;
+    pub const MEMBER_DECORATE: u16 = 72;
+    pub const CONTROL_BARRIER: u16 = 224;
+    pub const MEMORY_BARRIER: u16 = 225;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -140,6 +149,56 @@ impl Binary {
         match open.into_iter().chain(entries).chain(callees).find(|id| !defined.contains(id)) {
             Some(id) => Err(invalid(format!("function %{id} is missing or cut short"))),
             None => Ok(()),
+        }
+    }
+
+    /// Removes what cannot change a result, but that an older translator would refuse: the names of
+    /// extensions, instruction sets without semantics, and hints on how to build memories.
+    pub fn drop_remarks(&mut self) {
+        let imports = self.all(op::EXT_INST_IMPORT).filter_map(<[u32]>::split_first);
+        let remarks = imports.filter(|(_, name)| string(name).starts_with("NonSemantic."));
+        // `UserSemantic`, then Intel's FPGA memory attributes and accesses.
+        let is_hint = |kind: &u32| matches!(kind, 5635 | 5825..=5836 | 5899..=5902);
+        let sets: HashSet<_> = remarks.map(|(&set, _)| set).collect();
+        self.instructions.retain(|instruction| {
+            match (instruction.opcode, &instruction.operands[..]) {
+                (op::EXTENSION, _) => false,
+                (op::DECORATE, [_, kind, ..]) | (op::MEMBER_DECORATE, [_, _, kind, ..]) => {
+                    !is_hint(kind)
+                }
+                (op::EXT_INST_IMPORT, [set, ..]) | (op::EXT_INST, [_, _, set, ..]) => {
+                    !sets.contains(set)
+                }
+                _ => true,
+            }
+        });
+    }
+
+    /// Gives the strongest ordering to each barrier that chooses its own at run time, as those of
+    /// unoptimised SYCL do. Translator 15 aborts on them.
+    pub fn settle_barriers(&mut self) {
+        const DEVICE: u32 = 1;
+        const SEQUENTIAL_IN_ALL_MEMORY: u32 = 0x310;
+        let is_int =
+            |it: &Instruction| it.opcode == op::TYPE_INT && it.operands.get(1) == Some(&32);
+        let Some(at) = self.instructions.iter().position(is_int) else { return };
+        let (int, first_new) = (self.instructions[at].operands[0], self.header[BOUND]);
+        let constants: HashSet<_> =
+            self.all(op::CONSTANT).filter_map(|it| it.get(1).copied()).collect();
+        for Instruction { opcode, operands } in &mut self.instructions {
+            if let (op::CONTROL_BARRIER | op::MEMORY_BARRIER, [.., scope, order]) =
+                (*opcode, &mut operands[..])
+                && !(constants.contains(scope) && constants.contains(order))
+            {
+                (*scope, *order) = (first_new, first_new + 1);
+                self.header[BOUND] = first_new + 2;
+            }
+        }
+        for (id, value) in (first_new..self.header[BOUND]).zip([DEVICE, SEQUENTIAL_IN_ALL_MEMORY]) {
+            self.instructions.insert(
+                at + 1,
+                Instruction { opcode: op::CONSTANT, operands: vec![int, id, value] },
+            );
         }
     }
 

@@ -16,7 +16,6 @@ const INIT_MODE: [u32; 2] = [6148, 6190];
 const IN_REGISTERS: [u32; 2] = [6149, 6191];
 
 const CAPABILITIES: [u32; 3] = [6146, 6187, 6189];
-const EXTENSION_PREFIX: &str = "SPV_INTEL_global_variable_";
 
 /// What the decorations say of one variable.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -37,7 +36,7 @@ pub fn take(binary: &mut Binary) -> BTreeMap<String, Properties> {
     let mut found = BTreeMap::<u32, Properties>::new();
     binary.instructions.retain(|Instruction { opcode, operands }| match (*opcode, &operands[..]) {
         (op::CAPABILITY, [capability]) => !CAPABILITIES.contains(capability),
-        (op::EXTENSION, name) => !string(name).starts_with(EXTENSION_PREFIX),
+
         (op::DECORATE, &[target, kind, value, ref name @ ..]) => {
             let is_ours =
                 [HOST_ACCESS, INIT_MODE, IN_REGISTERS, [IO_PIPE; 2]].as_flattened().contains(&kind);

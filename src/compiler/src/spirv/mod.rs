@@ -19,6 +19,8 @@ use crate::llvm;
 pub fn translate(module: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<u8>> {
     let mut binary = Binary::parse(module)?;
     binary.specialise(constants)?;
+    binary.drop_remarks();
+    binary.settle_barriers();
     let decorated = decoration::take(&mut binary);
     queries::disguise(&mut binary);
 
