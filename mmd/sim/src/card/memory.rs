@@ -8,7 +8,7 @@ use rustix::process::{Resource, getrlimit};
 
 use super::copy::copy;
 use crate::shared::message::Region;
-use crate::shared::{PAGE, SharedMemory, to_usize};
+use crate::shared::{HUGE_PAGE, PAGE, SharedMemory, to_usize};
 use crate::{Result, bail};
 
 /// What fresh memory holds when checking: a NaN as a float or double, and no valid pointer.
@@ -68,6 +68,16 @@ impl Memories {
         memory.reach(offset, len)
     }
 
+    /// As [`view`](Self::view), for a range that is about to be overwritten.
+    fn target(&self, address: u64, len: usize) -> Result<*mut u8> {
+        let (memory, offset) = self.find(address, len)?;
+        let start = memory.reach(offset, len)?;
+        if len >= HUGE_PAGE {
+            memory.use_huge_pages(offset, len);
+        }
+        Ok(start)
+    }
+
     /// Copies from the board.
     pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let from = self.view(address, bytes.len())?;
@@ -78,7 +88,7 @@ impl Memories {
 
     /// Copies to the board.
     pub fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let to = self.view(address, bytes.len())?;
+        let to = self.target(address, bytes.len())?;
         // SAFETY: as in `read`.
         unsafe { copy(bytes.as_ptr(), to, bytes.len()) };
         Ok(())
@@ -86,7 +96,7 @@ impl Memories {
 
     /// Copies within the board. The ranges may overlap.
     pub fn copy(&self, from: u64, to: u64, len: usize) -> Result<()> {
-        let (from, to) = (self.view(from, len)?, self.view(to, len)?);
+        let (from, to) = (self.view(from, len)?, self.target(to, len)?);
         // SAFETY: as in `read`.
         unsafe { copy(from, to, len) };
         Ok(())

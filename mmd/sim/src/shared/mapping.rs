@@ -1,5 +1,6 @@
 //! Mapped memory, and sparse memory that two processes can map.
 
+use std::collections::BTreeSet;
 use std::ffi::c_void;
 use std::io;
 use std::ops::Range;
@@ -9,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use fabricl_format::board::Size;
+use parking_lot::Mutex;
 use rustix::fs::{self, FallocateFlags, MemfdFlags};
 use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
 use rustix::process::{Resource, getrlimit};
@@ -17,6 +19,9 @@ use crate::{Context, Result, bail};
 
 /// The size of a page.
 pub const PAGE: usize = 4096;
+
+/// The size of a huge page.
+pub const HUGE_PAGE: usize = 2 << 20;
 
 /// The unit in which shared memory becomes accessible.
 const PART: usize = 16 << 20;
@@ -114,6 +119,8 @@ pub struct SharedMemory {
     mapping: Mapping,
     /// Whether each [`PART`] is accessible.
     reached: Box<[AtomicBool]>,
+    /// The numbers of the huge pages that have been asked for.
+    huge: Mutex<BTreeSet<usize>>,
 }
 
 impl SharedMemory {
@@ -131,10 +138,16 @@ impl SharedMemory {
         let file = fs::memfd_create("fabricl", MemfdFlags::CLOEXEC)
             .and_then(|file| fs::ftruncate(&file, size.0).map(|()| file))
             .context(format_args!("cannot make {what}"))?;
-        let mapping = Mapping::of_file(file.as_fd(), len, hint, ProtFlags::empty());
+        let map = |len, hint| Mapping::of_file(file.as_fd(), len, hint, ProtFlags::empty());
+        // Huge pages need an aligned address, and a larger mapping shows where one is free.
+        let aligned =
+            || map(len + HUGE_PAGE, 0).map_or(0, |it| it.range().start.next_multiple_of(HUGE_PAGE));
+        let mapping = map(len, if hint == 0 && len >= HUGE_PAGE { aligned() } else { hint });
         let reached = (0..len.div_ceil(PART)).map(|_| AtomicBool::new(false));
         match (mapping, getrlimit(Resource::As).current) {
-            (Ok(mapping), _) => Ok(Self { file, mapping, reached: reached.collect() }),
+            (Ok(mapping), _) => {
+                Ok(Self { file, mapping, reached: reached.collect(), huge: Mutex::default() })
+            }
             (Err(_), Some(limit)) => bail!(
                 "{what} needs {size} of address space, but `ulimit -v` allows {} in all; raise \
                  the limit or describe a smaller board",
@@ -169,6 +182,26 @@ impl SharedMemory {
         Ok(self.mapping.as_ptr().wrapping_add(offset))
     }
 
+    /// Asks for the huge pages that lie wholly in a reached range, which is about to be written.
+    /// They make later accesses quicker, and spare the other process nearly all its page faults.
+    pub fn use_huge_pages(&self, offset: usize, len: usize) {
+        /// Linux 6.1 and later follow this advice even where shared memory gets no huge pages unasked.
+        const MADV_COLLAPSE: i32 = 25;
+        let mut huge = self.huge.lock();
+        let pages = offset.div_ceil(HUGE_PAGE)..(offset + len) / HUGE_PAGE;
+        let new: Vec<usize> = pages.filter(|&page| huge.insert(page)).collect();
+        drop(huge);
+        for page in new {
+            let start = self.mapping.as_ptr().wrapping_add(page * HUGE_PAGE);
+            // SAFETY: the page is accessible, and neither call changes its contents. The first
+            // makes a small page exist, without which the second does nothing.
+            unsafe {
+                start.read_volatile();
+                libc::madvise(start.cast(), HUGE_PAGE, MADV_COLLAPSE);
+            }
+        }
+    }
+
     /// Makes `len` bytes that are accessible at once.
     pub fn accessible(what: &str, len: usize) -> Result<Self> {
         let memory = Self::new(what, len, 0)?;
@@ -180,5 +213,7 @@ impl SharedMemory {
     pub fn release(&self, offset: usize, len: usize) {
         let mode = FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE;
         fs::fallocate(&self.file, mode, offset as u64, len as u64).ok();
+        let pages = offset / HUGE_PAGE..(offset + len).div_ceil(HUGE_PAGE);
+        self.huge.lock().extract_if(pages, |_| true).for_each(drop);
     }
 }

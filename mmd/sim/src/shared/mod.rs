@@ -14,7 +14,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU8, AtomicU32, AtomicU64, fence};
 
 use fabricl_os::futex::{self, Scope};
-pub use mapping::{Mapping, PAGE, SharedMemory};
+pub use mapping::{HUGE_PAGE, Mapping, PAGE, SharedMemory};
 pub use ring::{Damaged, MAX_RECORD, Ring, Writer};
 pub use stream::Stream;
 
