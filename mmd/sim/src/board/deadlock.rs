@@ -59,9 +59,12 @@ impl Watchdog {
         }
         self.enforce_time_limit(now, &instance, tasks);
 
-        let awaited = board.control.host_waiting.load(Relaxed) != waiting::NO;
-        if !awaited || !all_blocked(&instance, tasks) {
-            // A polling kernel is awake now and then, and so is a waiting host.
+        if board.control.host_waiting.load(Relaxed) == waiting::NO {
+            self.since_ns = None;
+            return;
+        }
+        if !all_blocked(&instance, tasks) {
+            // A polling kernel is awake now and then, so the clock is left running.
             return;
         }
         let lasted = Duration::from_nanos(now - *self.since_ns.get_or_insert(now));

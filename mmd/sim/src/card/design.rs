@@ -145,3 +145,35 @@ fn cpu_has(name: &str) -> bool {
         "avx512bf16" "avx512fp16" "gfni"
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn bitstream(hash: usize, feature: &str) -> Vec<u8> {
+        Bitstream {
+            rom: format!("23 13 {hash} board 0 1 6 DDR 2 1 2 0 2048 0 0 0"),
+            cpu_features: vec![feature.to_owned()],
+            checked: false,
+            manifest: Manifest::default(),
+            native: Vec::new().into(),
+            portable: Vec::new().into(),
+        }
+        .encode()
+    }
+
+    #[test]
+    fn code_for_another_processor_is_not_run_as_it_is() {
+        assert!(Design::new(&bitstream(0, "sse2"), false).unwrap().rebuilt.is_none());
+        let error = Design::new(&bitstream(0, "amx-2099"), false).unwrap_err();
+        assert!(error.0.starts_with("cannot rebuild the design for a processor without amx-2099"));
+    }
+
+    #[test]
+    fn the_design_unused_for_longest_gives_up_its_slot() {
+        let mut designs = Designs::default();
+        let mut slot = |hash| designs.get(&bitstream(hash, "sse2"), false).unwrap().0 as usize;
+        assert!((0..REMEMBERED).all(|hash| slot(hash) == hash));
+        assert_eq!([slot(0), slot(REMEMBERED), slot(0), slot(1)], [0, 1, 0, 2]);
+    }
+}
