@@ -239,6 +239,18 @@ TEST_ONCE(a_28_nm_pll_is_set_from_its_rom_and_on_request) {
     CHECK_LOG(board, "");
 }
 
+TEST_ONCE(the_environment_overrides_the_clock_and_the_board_name) {
+    struct mock *board = use_mock();
+    board->pll_version = 0xA0C00002;
+    setenv("ACL_PLL_SETTINGS", "100000 5 1 9 4 2 500 5 1", 1);
+    setenv("ACL_PCIE_PROGRAM_SKIP_BOARDNAME_CHECK", "1", 1);
+    struct rig rig = rig_open();
+    board->log[0] = 0;
+    const char *design = MOCK_DEVICE("h1", "1") MOCK_KERNEL("0 256 1 0 0 0 0 1");
+    run(&rig, with_arguments(&rig, foreign_program(&rig, "another", design, NULL)), 8, 2);
+    CHECK_CONTAINS(board->log, "program BITS mode 1\n30=0\n18=0\npll a40=5\n");
+}
+
 TEST_ONCE(the_offline_device_takes_a_hardware_image_and_finishes_its_launches) {
     setenv("CL_CONTEXT_OFFLINE_DEVICE_INTELFPGA", "a10gx", 1);
     struct rig rig = rig_open();

@@ -42,8 +42,8 @@ pub struct Board {
     channels: Mutex<channel::Channels>,
     /// The launches not yet reported, so that polling an idle board takes no lock.
     unreported: AtomicUsize,
-    /// No other lock is taken under this one.
-    info: Mutex<Arc<Info>>,
+    /// The board with its loaded design, then with some earlier ones. No other lock is taken under this.
+    recent: Mutex<Vec<Arc<Info>>>,
     /// The threads that sleep until the board has done something.
     waiters: Mutex<usize>,
 }
@@ -55,12 +55,11 @@ impl Board {
             pll.set_up(None)?;
         }
         let layout = Layout::detect(&port)?;
-        let mut window = Window::default();
         window::reset(&port)?;
-        let info = Arc::new(Info::gather(&port, slot.name(), layout.read(&port, &mut window)?));
+        let info =
+            Arc::new(Info::gather(&port, slot.name(), layout.read(&port, &mut Window::default())?));
         window::organise(&port, &info.design.memories)?;
         window::reset(&port)?;
-        window.forget();
         slot.remember(&info);
         tracing::debug!(
             "opened board {}, which holds design {}",
@@ -74,10 +73,10 @@ impl Board {
             layout,
             memories: info.design.memories.clone(),
             gate: RwLock::default(),
-            kernels: Mutex::new(Kernels::new(Arc::clone(&info.design), window)),
+            kernels: Mutex::new(Kernels::new(Arc::clone(&info.design))),
             channels: Mutex::default(),
             unreported: AtomicUsize::new(0),
-            info: Mutex::new(info),
+            recent: Mutex::new(vec![info]),
             waiters: Mutex::default(),
         })
     }
@@ -89,12 +88,12 @@ impl Board {
 
     /// What it is and can do.
     pub fn info(&self) -> Arc<Info> {
-        Arc::clone(&self.info.lock())
+        Arc::clone(&self.recent.lock()[0])
     }
 
     /// The design that is loaded now.
     pub fn design(&self) -> Arc<Design> {
-        Arc::clone(&self.info.lock().design)
+        Arc::clone(&self.recent.lock()[0].design)
     }
 
     /// Its memories, as they were when it was opened. Designs differ only in their interleaving.

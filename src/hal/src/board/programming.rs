@@ -7,10 +7,12 @@ use fabricl_format::aocx::{Image, section};
 use fabricl_format::autodiscovery::Design;
 
 use super::Board;
-use crate::kernels::Kernels;
 use crate::pll::Pll;
 use crate::window::{self, Window};
 use crate::{ErrorKind, Info, Result};
+
+/// So many designs are kept, so that going back to one copies nothing.
+const RECENT_DESIGNS: usize = 8;
 
 /// How to load an image.
 #[derive(Debug, Clone, Copy, Default)]
@@ -86,8 +88,12 @@ impl Board {
         };
         let result = accepted.and_then(|()| self.bring_up(image));
 
-        let design = if result.is_ok() { image.design.clone() } else { self.salvage(&loaded) };
-        *kernels = Kernels::new(self.adopt(design), Window::default());
+        let design = if result.is_ok() {
+            self.adopt(&image.design)
+        } else {
+            self.adopt(&self.salvage(&loaded))
+        };
+        kernels.replace(design);
         port.connect();
         if !load.hold_autorun || result.is_err() {
             port.hold_autorun(false);
@@ -122,11 +128,17 @@ impl Board {
         unchanged.unwrap_or_else(|| Design::new("unknown", &before.board, before.memories.clone()))
     }
 
-    fn adopt(&self, design: Design) -> Arc<Design> {
-        let design = Arc::new(design);
-        let info = Arc::new(Info { design: Arc::clone(&design), ..Info::clone(&self.info()) });
+    /// Makes a design the loaded one.
+    fn adopt(&self, design: &Design) -> Arc<Design> {
+        let mut recent = self.recent.lock();
+        let info = match recent.iter().position(|info| *info.design == *design) {
+            Some(index) => recent.remove(index),
+            None => Arc::new(Info { design: Arc::new(design.clone()), ..Info::clone(&recent[0]) }),
+        };
+        recent.truncate(RECENT_DESIGNS - 1);
+        recent.insert(0, Arc::clone(&info));
+        drop(recent);
         self.slot().remember(&info);
-        *self.info.lock() = info;
-        design
+        Arc::clone(&info.design)
     }
 }

@@ -259,6 +259,10 @@ impl Circuit {
         Ok(records)
     }
 
+    pub fn forget_registers(&mut self) {
+        self.shadow.invalidate();
+    }
+
     /// Ends every running launch with an error, and forgets what the registers hold.
     pub fn abandon(&mut self, error: &Error) {
         self.shadow.invalidate();

@@ -69,9 +69,17 @@ pub(crate) struct Kernels {
 
 impl Kernels {
     /// The state of a design that has just been reset.
-    pub fn new(design: Arc<Design>, window: Window) -> Self {
+    pub fn new(design: Arc<Design>) -> Self {
         let circuits = design.kernels.iter().map(|_| Circuit::default()).collect();
-        Self { window, design, map: None, circuits, needs_reset: false }
+        Self { window: Window::default(), design, map: None, circuits, needs_reset: false }
+    }
+
+    /// As [`new`](Self::new), but keeps the circuits' allocations. No launch may be unreported.
+    pub fn replace(&mut self, design: Arc<Design>) {
+        self.circuits.resize_with(design.kernels.len(), Circuit::default);
+        self.circuits.iter_mut().for_each(Circuit::forget_registers);
+        self.window.forget();
+        (self.design, self.map, self.needs_reset) = (design, None, false);
     }
 
     /// Until the register map is known, there is room for the one launch that will find it out.

@@ -65,7 +65,7 @@ pub(crate) struct Library {
 impl Library {
     /// Takes a shared object as a board library.
     pub fn from_object(path: &Path, object: Object) -> Result<Self> {
-        let functions = Functions::find(object)
+        let functions = Functions::find(&object)
             .map_err(|name| unusable(path, format_args!("it lacks {}", name.to_string_lossy())))?;
         Self::new(path, functions, object.extension(), Some(object))
     }
@@ -181,7 +181,7 @@ impl Library {
 
     /// The address of any symbol that it exports.
     pub fn symbol(&self, name: &CStr) -> Option<NonNull<c_void>> {
-        self.object?.address(name)
+        self.object.as_ref()?.address(name)
     }
 }
 

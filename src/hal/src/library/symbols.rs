@@ -2,6 +2,7 @@
 
 use std::ffi::{CStr, OsStr, c_void};
 use std::fs::File;
+use std::mem::ManuallyDrop;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr::NonNull;
 
@@ -12,13 +13,12 @@ use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 
 /// A shared object. It is never unloaded, since threads of its own may be running.
-#[derive(Clone, Copy)]
-pub(crate) struct Object(&'static Library);
+pub(crate) struct Object(ManuallyDrop<Library>);
 
 impl Object {
     /// Everything that is visible in the process.
     pub fn process() -> Self {
-        Self(Box::leak(Box::new(Library::this())))
+        Self(ManuallyDrop::new(Library::this()))
     }
 
     /// Loads an object, keeping its symbols from the rest of the process.
@@ -26,7 +26,7 @@ impl Object {
         if is_cut_off(name) {
             return Err("the file is cut off".to_owned());
         }
-        Ok(Self(Box::leak(Box::new(open(name, RTLD_LOCAL)?))))
+        Ok(Self(ManuallyDrop::new(open(name, RTLD_LOCAL)?)))
     }
 
     /// Lets objects loaded later use the symbols of this one, which is already loaded.
@@ -34,26 +34,26 @@ impl Object {
         open(name, RTLD_GLOBAL).map(drop)
     }
 
-    pub fn address(self, name: &CStr) -> Option<NonNull<c_void>> {
+    pub fn address(&self, name: &CStr) -> Option<NonNull<c_void>> {
         // SAFETY: any symbol has an address.
         unsafe { self.get(name) }
     }
 
     /// The address that identifies a board library, if this is one.
-    pub fn identity(self) -> Option<NonNull<c_void>> {
+    pub fn identity(&self) -> Option<NonNull<c_void>> {
         self.address(c"aocl_mmd_get_offline_info")
     }
 
     /// # Safety
     /// `T` is the type of the symbol's address: a function pointer or a `NonNull`.
-    unsafe fn get<T: Copy>(self, name: &CStr) -> Option<T> {
+    unsafe fn get<T: Copy>(&self, name: &CStr) -> Option<T> {
         // SAFETY: the caller's promise. The option takes care of a weak symbol that is null.
         let symbol = unsafe { self.0.get::<Option<T>>(name.to_bytes_with_nul()) }.ok()?;
         *symbol
     }
 
     /// The library's extension table, with null for whatever it lacks.
-    pub fn extension(self) -> fabricl_mmd_extension_t {
+    pub fn extension(&self) -> fabricl_mmd_extension_t {
         let mut table = fabricl_mmd_extension_t::default();
         // SAFETY: the interface fixes the type of this symbol. The table that it returns has `size`
         // bytes, of which only whole fields are copied.
@@ -110,7 +110,7 @@ macro_rules! functions {
 
         impl Functions {
             /// Fails with the name of a function that is missing.
-            pub fn find(object: Object) -> Result<Self, &'static CStr> {
+            pub fn find(object: &Object) -> Result<Self, &'static CStr> {
                 // SAFETY: the interface fixes the type of each of these symbols.
                 unsafe {
                     Ok(Self {
