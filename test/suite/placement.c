@@ -90,8 +90,8 @@ TEST_ONCE(located_buffers_and_usm_push_others_out_and_stay) {
     struct rig rig = small_rig();
     cl_kernel add = memory_kernel(&rig, "add");
     cl_mem loose = rig_buffer(&rig, 3 * MIB, ramp(3 * WORDS, 0));
-    cl_mem located = buffer_with(&rig, AT(DDR), 0, 2 * MIB, NULL);
     CHECK(EXT(clDeviceMemAllocINTEL)(rig.context, rig.device, NULL, MIB, 0, NULL));
+    cl_mem located = buffer_with(&rig, AT(DDR), 0, 2 * MIB, NULL);
     CHECK_BUFFER(&rig, loose, 3 * WORDS, 0);
     SET_ARG(add, 0, loose);
     SET_ARG(add, 1, (cl_uint){1});

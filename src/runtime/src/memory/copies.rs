@@ -150,8 +150,14 @@ impl<'a> Locked<'a> {
             .min_by_key(|(site, _)| !holders.meets(site.holders()))
     }
 
-    /// Finds or makes a replica in this memory, if that takes no eviction.
-    pub fn try_place(&mut self, device: &Arc<OpenDevice>, memory: usize) -> Result<Option<Site>> {
+    /// Finds or makes a replica in this memory, if that takes no eviction. A `packed` one goes into the
+    /// first hole that fits, whatever bank it would like.
+    pub fn try_place(
+        &mut self,
+        device: &Arc<OpenDevice>,
+        memory: usize,
+        packed: bool,
+    ) -> Result<Option<Site>> {
         if let Some(site) = self.replica_in(device, memory) {
             return Ok(Some(site));
         }
@@ -166,7 +172,7 @@ impl<'a> Locked<'a> {
         let order = Order {
             memory,
             size: self.storage.size(),
-            bank: placement.bank,
+            bank: if packed { 0 } else { placement.bank },
             purpose: Some(Purpose::Buffer),
         };
         let evictable = !placement.stays();

@@ -247,7 +247,7 @@ impl Operands {
     ) -> Result<Bound> {
         let mut compacted = SmallVec::<[usize; 2]>::new();
         loop {
-            let (operand, memory) = match self.try_bind(device, moves)? {
+            let (operand, memory) = match self.try_bind(device, moves, !compacted.is_empty())? {
                 Ok(mut pins) => {
                     self.hold_allocations(context, &mut pins);
                     return Ok(Bound::Ready(pins));
@@ -294,6 +294,7 @@ impl Operands {
         &self,
         device: &Arc<OpenDevice>,
         moves: Moves,
+        packed: bool,
     ) -> Result<Result<Pins, (&Operand, Obstacle)>> {
         let mut pins = Pins::default();
         pins.addresses.resize(self.slots, 0);
@@ -306,7 +307,7 @@ impl Operands {
         for operand in
             self.buffers.iter().filter(|operand| operand.access != Access::Write).chain(writers)
         {
-            match operand.bind(device, moves, now)? {
+            match operand.bind(device, moves, packed, now)? {
                 Ok((lease, address)) => {
                     operand.slot.inspect(|&slot| {
                         pins.addresses[slot] = address + wide(operand.buffer.origin())
@@ -404,6 +405,7 @@ impl Operand {
         &self,
         device: &Arc<OpenDevice>,
         moves: Moves,
+        packed: bool,
         now: u64,
     ) -> Result<Result<(Lease, u64), Obstacle>> {
         let (storage, range) = (self.buffer.storage()?, self.buffer.range());
@@ -414,7 +416,7 @@ impl Operand {
             Site::Host
         } else {
             let memory = self.memory(&locked, storage, device)?;
-            match locked.try_place(device, memory)? {
+            match locked.try_place(device, memory, packed)? {
                 Some(site) => site,
                 None if moves != Moves::Allowed => return Ok(Err(Obstacle::Moves)),
                 None => {

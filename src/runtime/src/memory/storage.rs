@@ -125,7 +125,7 @@ impl Storage {
     ) -> Result<Result<(Locked<'_>, Site), Room>> {
         loop {
             let mut locked = self.lock();
-            if let Some(site) = locked.try_place(device, memory)? {
+            if let Some(site) = locked.try_place(device, memory, false)? {
                 return Ok(Ok((locked, site)));
             }
             drop(locked);
