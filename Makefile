@@ -4,7 +4,7 @@ CARGO ?= cargo
 PROFILE ?= release
 OUT := target/$(if $(filter dev,$(PROFILE)),debug,$(PROFILE))
 
-BUILD_PACKAGES := gcc g++ libc6-dev clang-19 lld-19 llvm-19-dev libsleef3 llvm-spirv-15 \
+BUILD_PACKAGES := gcc g++ libc6-dev clang-19 libclang-19-dev llvm-19-dev libsleef3 llvm-spirv-15 \
 	ocl-icd-opencl-dev opencl-headers
 TEST_PACKAGES := binutils clinfo cmake gdb pkg-config python3-venv valgrind
 

@@ -1,6 +1,5 @@
 //! One request, from its inputs to its product.
 
-use std::io::Write;
 use std::path::Path;
 
 use fabricl_format::autodiscovery::Design;
@@ -11,14 +10,14 @@ use fabricl_format::options::{Options, Stage};
 use inkwell::context::Context;
 use inkwell::module::Module;
 
-use crate::clang::{Clang, Unit};
+use crate::clang::{self, Unit};
 use crate::error::{Error, Result};
 use crate::library::{self, Library};
 use crate::log::Log;
-use crate::{image, llvm, native, spirv};
+use crate::{debug, image, llvm, native, spirv};
 
 /// Carries out a request.
-pub fn run(request: &Request, clang: &mut Clang, log: &mut Log) -> Result<Vec<u8>> {
+pub fn run(request: &Request, log: &mut Log) -> Result<Vec<u8>> {
     let stage = match &request.job {
         Job::Build(_) => Stage::Build,
         Job::Compile(_) => Stage::Compile,
@@ -31,7 +30,6 @@ pub fn run(request: &Request, clang: &mut Clang, log: &mut Log) -> Result<Vec<u8
         .map_err(|error| Error::internal(format!("cannot read the board's ROM: {error}")))?;
     let directory = Path::new(&request.directory);
     let mut parts = Parts {
-        clang,
         log,
         options: &options,
         directory,
@@ -65,7 +63,6 @@ pub fn run(request: &Request, clang: &mut Clang, log: &mut Log) -> Result<Vec<u8
 
 /// The modules of a program, as they are gathered.
 struct Parts<'a> {
-    clang: &'a mut Clang,
     log: &'a mut Log,
     options: &'a Options,
     directory: &'a Path,
@@ -101,7 +98,8 @@ impl Parts<'_> {
                         self.log,
                     )? {
                         Some(models) => files.extend(models),
-                        None => files.push(self.named_for_debugger(source)),
+                        None if self.options.debug => files.push(debug::as_file(source, self.log)),
+                        None => files.push(source.clone()),
                     }
                 }
                 self.add_sources(&files, headers)?;
@@ -118,7 +116,7 @@ impl Parts<'_> {
             directory: self.directory,
             board: self.board,
         };
-        self.code.push(self.clang.compile(&unit, self.log)?);
+        self.code.push(clang::compile(&unit, self.log)?);
         Ok(())
     }
 
@@ -135,34 +133,14 @@ impl Parts<'_> {
         Ok(())
     }
 
-    /// A debugger shows only files, so under `-g` a source that came from none is saved as one.
-    fn named_for_debugger(&mut self, source: &SourceFile) -> SourceFile {
-        if !self.options.debug || source.name != Input::UNNAMED {
-            return source.clone();
-        }
-        let path = std::env::temp_dir()
-            .join(format!("fabricl-{}.cl", &blake3::hash(&source.text).to_hex()[..16]));
-        let save = || {
-            let mut file = tempfile::NamedTempFile::new()?;
-            file.write_all(&source.text)?;
-            std::io::Result::Ok(file.persist(&path)?)
-        };
-        if let Err(error) = save() {
-            self.log.warn(format!(
-                "cannot save the source for the debugger as {}: {error}",
-                path.display()
-            ));
-            return source.clone();
-        }
-        self.log.note(format!("the source is saved for the debugger as {}", path.display()));
-        self.log.depend_on(path.clone(), Some(&source.text));
-        SourceFile::new(path.to_string_lossy(), source.text.to_vec())
-    }
-
     fn link<'ctx>(&self, context: &'ctx Context) -> Result<Module<'ctx>> {
         let mut modules = self.code.iter().map(|code| llvm::parse_bitcode(context, code));
         let first = modules.next().ok_or_else(|| Error::new("there is nothing to link"))??;
         modules.try_for_each(|module| llvm::link(&first, module?))?;
-        Ok(first)
+        if self.debug || self.options.debug {
+            debug::without_address_spaces(&first, context)
+        } else {
+            Ok(first)
+        }
     }
 }

@@ -15,6 +15,7 @@ mod backend;
 mod builtins;
 mod check;
 mod clang;
+mod debug;
 mod dialect;
 mod error;
 mod image;
@@ -33,7 +34,6 @@ use std::process::ExitCode;
 use fabricl_format::build::{MAX_MESSAGE_BYTES, Reply, Request};
 use fabricl_os::process::{self, Parent};
 
-use crate::clang::Clang;
 use crate::error::Error;
 use crate::log::Log;
 
@@ -55,16 +55,15 @@ fn main() -> ExitCode {
 
 fn serve(parent: &Parent) -> io::Result<()> {
     parent.end_with_it(|| ())?;
-    let mut clang = Clang::default();
     while let Some(request) = process::receive(parent.socket(), MAX_MESSAGE_BYTES)? {
-        process::send(parent.socket(), &answer(&request, &mut clang).encode())?;
+        process::send(parent.socket(), &answer(&request).encode())?;
     }
     Ok(())
 }
 
-fn answer(request: &[u8], clang: &mut Clang) -> Reply {
+fn answer(request: &[u8]) -> Reply {
     let mut log = Log::default();
-    let run = || job::run(&Request::decode(request).map_err(Error::internal)?, clang, &mut log);
+    let run = || job::run(&Request::decode(request).map_err(Error::internal)?, &mut log);
     let result = panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let reason = panic
             .downcast_ref::<String>()

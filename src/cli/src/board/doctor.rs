@@ -117,7 +117,7 @@ fn examine(report: &mut Report) -> Result<()> {
         report.require(
             "compiler",
             result,
-            "install clang-19, lld-19 and libsleef3 (`make packages` does)",
+            "install libclang-cpp19, libclang-common-19-dev and libsleef3 (`make packages` does)",
         );
     }
 

@@ -1,11 +1,11 @@
 //! clang's command line.
 
+use std::path::Path;
+
 use fabricl_format::language::{EXTENSIONS, FEATURES};
 use fabricl_format::options::{Macro, Options, Standard};
 
-use super::process::header_folder;
 use super::{HEADER_FOLDER, SDK_FOLDER};
-use crate::error::Result;
 
 /// The widest integer that `ap_int` may declare.
 const MAX_INTEGER_BITS: u32 = 4096;
@@ -29,9 +29,9 @@ pub fn language(options: &Options) -> Vec<String> {
     let features = if standard >= Standard::Cl20 { FEATURES } else { &[] };
     let names = || EXTENSIONS.iter().chain(features).map(|capability| capability.name);
     let mut arguments = words(
-        "-triple spir64-unknown-unknown -x cl -fdeclare-opencl-builtins -disable-free \
+        "-triple spir64-unknown-unknown -x cl -fdeclare-opencl-builtins \
          -O2 -disable-llvm-passes -relaxed-aliasing -ffp-contract=on -ferror-limit 50 \
-         -Wno-error=int-conversion -Wno-error=implicit-int -Wno-gcc-compat -o - \
+         -Wno-error=int-conversion -Wno-error=implicit-int -Wno-gcc-compat \
          -U__SPIR__ -U__SPIR64__ -U__IMAGE_SUPPORT__ -D__OPENCL_VERSION__=300",
     );
     arguments.push(format!("-cl-std=CL{version}"));
@@ -44,7 +44,7 @@ pub fn language(options: &Options) -> Vec<String> {
 }
 
 /// The arguments of a run that reads the user's text: macros and include folders.
-pub fn preprocessor(options: &Options, board: &str) -> Result<Vec<String>> {
+pub fn preprocessor(options: &Options, board: &str) -> Vec<String> {
     let board = options.board.as_deref().unwrap_or(board);
     let board = board.replace(|character: char| !character.is_ascii_alphanumeric(), "_");
     let mut arguments = words(&format!(
@@ -52,13 +52,13 @@ pub fn preprocessor(options: &Options, board: &str) -> Result<Vec<String>> {
          -DAOCL_BOARD_{board} -DFABRICL -DCLK_CHANNEL_MEM_FENCE=4 -Dcl_altera_channels \
          -I{HEADER_FOLDER} -internal-isystem {SDK_FOLDER} -internal-isystem"
     ));
-    arguments.push(header_folder()?.to_string_lossy().into_owned());
+    arguments.push(env!("CLANG_HEADERS").to_owned());
     arguments.extend(options.include_paths.iter().map(|folder| format!("-I{folder}")));
     arguments.extend(options.macros.iter().map(|given| match given {
         Macro::Define(definition) => format!("-D{definition}"),
         Macro::Undefine(name) => format!("-U{name}"),
     }));
-    Ok(arguments)
+    arguments
 }
 
 /// The arguments of a run that only preprocesses, and shows each definition and `#include`.
@@ -73,6 +73,13 @@ pub fn bitcode_output(options: &Options) -> Vec<String> {
         "-emit-llvm-bc -disable-llvm-verifier -cl-kernel-arg-info -discard-value-names \
          -dwarf-version=4 -debugger-tuning=gdb -debug-info-kind={detail}"
     ))
+}
+
+/// The arguments that name the file to read.
+pub fn input(name: &str, directory: &Path) -> Vec<String> {
+    let name = if name.starts_with('-') { format!("./{name}") } else { name.to_owned() };
+    let directory = format!("-fdebug-compilation-dir={}", directory.display());
+    vec![directory, "-main-file-name".to_owned(), name.clone(), name]
 }
 
 fn words(text: &str) -> Vec<String> {

@@ -12,6 +12,7 @@ use inkwell::OptimizationLevel;
 use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::{LLVMDiagnosticInfoRef, LLVMMemoryBufferRef};
 use inkwell::llvm_sys::{LLVMDiagnosticSeverity, bit_reader, core, linker};
+use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
 use inkwell::targets::{
@@ -81,6 +82,12 @@ pub fn parse_bitcode<'ctx>(context: &'ctx Context, bitcode: &[u8]) -> Result<Mod
         }
         Ok(Module::new(module))
     }
+}
+
+/// Loads a module from LLVM's assembly language.
+pub fn parse_text<'ctx>(context: &'ctx Context, text: &str) -> Result<Module<'ctx>> {
+    let buffer = MemoryBuffer::create_from_memory_range_copy(format!("{text}\0").as_bytes(), "");
+    context.create_module_from_ir(buffer).map_err(Error::internal)
 }
 
 /// A module's bitcode.
