@@ -8,7 +8,8 @@ enum {
     OpTypePipe = 38, OpConstant = 43, OpConstantComposite = 44, OpSpecConstant = 50, OpFunction = 54,
     OpFunctionParameter = 55, OpFunctionEnd = 56, OpFunctionCall = 57, OpVariable = 59, OpLoad = 61, OpStore = 62,
     OpInBoundsPtrAccessChain = 70, OpDecorate = 71, OpUConvert = 113, OpPtrCastToGeneric = 121, OpIMul = 132,
-    OpMemoryBarrier = 225, OpLabel = 248, OpReturn = 253, OpReadPipeBlocking = 5946, OpWritePipeBlocking = 5947,
+    OpMemoryBarrier = 225, OpLabel = 248, OpReturn = 253, OpReturnValue = 254,
+    OpReadPipeBlocking = 5946, OpWritePipeBlocking = 5947,
 };
 enum { SpecId = 1, BuiltIn = 11, Constant = 22, Linkage = 41, BufferLocation = 5921, HostAccess = 6147 };
 enum { CrossWorkgroup = 5, Function = 7, Generic = 8 };
@@ -18,7 +19,7 @@ enum { Export, Import };
 enum {
     STD = 1, DEBUG_INFO, VOID, INT, LONG, LONG3, STORAGE, INT_G, LONG_G, LONG3_G, STORAGE_G, INT_F, INT_ANY, STORAGE_ANY, READ_END,
     WRITE_END, ZERO, FOUR, FACTOR, SHAPE, IDS, LIMIT, REQUESTS, INSIDE, REPLIES, OPEN_READ, OPEN_WRITE, SCALE_TYPE,
-    TASK_TYPE, OPEN_READ_TYPE, OPEN_WRITE_TYPE, SCALE, FIRST, SECOND, OUT, NAMED_IDS,
+    TASK_TYPE, OPEN_READ_TYPE, OPEN_WRITE_TYPE, GET_ID_TYPE, GET_ID, SCALE, FIRST, SECOND, OUT, NAMED_IDS,
 };
 
 static uint32_t words[1024] = {0x07230203, 0x00010200, 0, 200, 0};
@@ -81,7 +82,7 @@ static void declare(void) {
     OP(OpTypePointer, INT_F, Function, INT), OP(OpTypePointer, INT_ANY, Generic, INT);
     OP(OpTypePointer, STORAGE_ANY, Generic, STORAGE);
     OP(OpTypePipe, READ_END, 0), OP(OpTypePipe, WRITE_END, 1);
-    OP(OpTypeFunction, SCALE_TYPE, VOID, INT_G), OP(OpTypeFunction, TASK_TYPE, VOID);
+    OP(OpTypeFunction, SCALE_TYPE, VOID, INT_G), OP(OpTypeFunction, TASK_TYPE, VOID), OP(OpTypeFunction, GET_ID_TYPE, LONG);
     OP(OpTypeFunction, OPEN_READ_TYPE, READ_END, STORAGE_ANY), OP(OpTypeFunction, OPEN_WRITE_TYPE, WRITE_END, STORAGE_ANY);
     OP(OpConstant, INT, ZERO, 0), OP(OpConstant, INT, FOUR, 4), OP(OpSpecConstant, INT, FACTOR, 2);
     OP(OpExtInst, VOID, new_id(), DEBUG_INFO, 0);
@@ -92,11 +93,19 @@ static void declare(void) {
     OP(OpFunction, WRITE_END, OPEN_WRITE, 0, OPEN_WRITE_TYPE), OP(OpFunctionParameter, STORAGE_ANY, new_id()), OP(OpFunctionEnd);
 }
 
+/* A function that asks not to be inlined, as all do in unoptimised SYCL. */
+static void define_get_id(void) {
+    enum { DontInline = 2 };
+    OP(OpFunction, LONG, GET_ID, DontInline, GET_ID_TYPE), OP(OpLabel, new_id());
+    uint32_t id = VALUE(OpLoad, LONG, VALUE(OpInBoundsPtrAccessChain, LONG_G, IDS, ZERO, ZERO));
+    OP(OpReturnValue, id), OP(OpFunctionEnd);
+}
+
 /* out[id] = min(id * FACTOR, limit), where `out` is in memory 1. */
 static void define_scale(void) {
     enum { UnsignedMin = 159 };
     OP(OpFunction, VOID, SCALE, 0, SCALE_TYPE), OP(OpFunctionParameter, INT_G, OUT), OP(OpLabel, new_id());
-    uint32_t id = VALUE(OpLoad, LONG, VALUE(OpInBoundsPtrAccessChain, LONG_G, IDS, ZERO, ZERO));
+    uint32_t id = VALUE(OpFunctionCall, LONG, GET_ID);
     uint32_t scaled = VALUE(OpIMul, INT, VALUE(OpUConvert, INT, id), FACTOR);
     uint32_t limit = VALUE(OpLoad, INT, LIMIT), place = VALUE(OpInBoundsPtrAccessChain, INT_G, OUT, id);
     uint32_t result = VALUE(OpExtInst, INT, STD, UnsignedMin, scaled, limit);
@@ -118,6 +127,7 @@ static void define_stage(uint32_t kernel, uint32_t from, uint32_t to) {
 
 static cl_program build_module(const struct rig *rig) {
     declare();
+    define_get_id();
     define_scale();
     define_stage(FIRST, REQUESTS, INSIDE);
     define_stage(SECOND, INSIDE, REPLIES);

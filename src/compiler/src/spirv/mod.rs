@@ -11,9 +11,13 @@ mod sycl;
 mod tests;
 mod translator;
 
+use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::module::Module;
+use inkwell::values::CallSiteValue;
+
 use self::binary::Binary;
 use crate::error::{Error, Result};
-use crate::llvm;
+use crate::llvm::{self, Value};
 
 /// Translates a module, with these ids and values for its specialisation constants.
 pub fn translate(module: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<u8>> {
@@ -32,8 +36,20 @@ pub fn translate(module: &[u8], constants: &[(u32, Vec<u8>)]) -> Result<Vec<u8>>
         })
     };
     verify()?;
+    allow_inlining(&module);
     queries::lower(&module)?;
     sycl::lower(&module, &decorated)?;
     verify()?;
     Ok(llvm::write_bitcode(&module))
+}
+
+/// The translator repeats a function's `noinline` on each call. There it would stop the back end,
+/// which must inline whatever asks for a work-item's ids.
+fn allow_inlining(module: &Module) {
+    let calls = llvm::functions(module).into_iter().flat_map(Value::calls);
+    for call in calls.filter_map(|call| CallSiteValue::try_from(call.instruction()?).ok()) {
+        for kind in ["noinline", "optnone"].map(Attribute::get_named_enum_kind_id) {
+            call.remove_enum_attribute(AttributeLoc::Function, kind);
+        }
+    }
 }
