@@ -1,4 +1,7 @@
 /* The simulated board as each kind of vendor's, and with injected faults. */
+#include <aocl_mmd.h>
+#include <pthread.h>
+
 #include "mmd/support.h"
 
 enum { COUNT = 4096 };
@@ -75,6 +78,25 @@ TEST(transfers_work_at_every_alignment) {
             CHECK_CL(clEnqueueReadBuffer(rig.queue, buffer, CL_TRUE, device, SIZE, received + device, 0, NULL, NULL));
             CHECK_EQ(memcmp(sent + host, received + device, SIZE), 0);
         }
+}
+
+static void *transfer_often(void *argument) {
+    struct rig rig = *(struct rig *)argument;
+    rig.queue = rig_queue(&rig, 0);
+    cl_mem buffer = ramp_buffer(&rig);
+    for (int i = 0; i < 500; i++) expect_ramp(&rig, buffer, 0);
+    return NULL;
+}
+
+TEST(threads_transfer_while_the_board_is_reprogrammed) {
+    struct rig rig = rig_open();
+    cl_mem buffer = ramp_buffer(&rig);
+    cl_kernel kernels[] = {adder(&rig, "-DSTEP=1", buffer), adder(&rig, "-DSTEP=10", buffer)};
+    pthread_t threads[3];
+    for (size_t i = 0; i < COUNT_OF(threads); i++) CHECK_EQ(pthread_create(&threads[i], NULL, transfer_often, &rig), 0);
+    for (int i = 0; i < 40; i++) CHECK_EQ(launch_status(&rig, kernels[i % 2]), CL_COMPLETE);
+    for (size_t i = 0; i < COUNT_OF(threads); i++) pthread_join(threads[i], NULL);
+    expect_ramp(&rig, buffer, 220);
 }
 
 TEST_ONCE(a_fixed_rom_describes_the_last_design_when_the_board_is_opened_again) {
@@ -156,6 +178,43 @@ TEST_ONCE(a_library_without_the_extension_takes_images_only) {
     SET_ARG(kernel, 0, buffer);
     rig_launch(&rig, kernel, COUNT, 0);
     expect_ramp(&rig, buffer, 5);
+}
+
+/* Opens the simulated board as a runtime would, to see that it has the habits that it claims. */
+static void *open_simulated(const char *description, int *handle) {
+    use_board(description);
+    void *library = dlopen(built_file("libfabricl_sim.so"), RTLD_NOW);
+    *handle = ((aocl_mmd_open_fn)dlsym(library, "aocl_mmd_open"))("acl0");
+    CHECK(*handle >= 0);
+    return library;
+}
+
+#define MMD(library, name) ((aocl_mmd_##name##_fn)dlsym(library, "aocl_mmd_" #name))
+
+TEST_ONCE(the_opae_kind_is_strict_about_allocations) {
+    int handle, error, empty = 0;
+    void *library = open_simulated("library = 'opae'", &handle);
+    CHECK(!MMD(library, host_alloc)(&handle, 1, 4096, 0, &empty, &error));
+    CHECK_EQ(error, -4);
+    CHECK(!MMD(library, host_alloc)(&handle, 1, 4096, 4 << 20, NULL, &error));
+    CHECK_EQ(error, -3);
+    CHECK(MMD(library, host_alloc)(&handle, 1, 4096, 2 << 20, NULL, &error));
+}
+
+TEST_ONCE(the_pcie_kind_needs_aligned_dma_and_loses_memory_when_reorganised) {
+    int handle, kernels, memory;
+    void *library = open_simulated("library = 'pcie'", &handle);
+    CHECK_EQ(MMD(library, get_info)(handle, 2, sizeof kernels, &kernels, NULL), 0);
+    CHECK_EQ(MMD(library, get_info)(handle, 4, sizeof memory, &memory, NULL), 0);
+    _Alignas(64) char data[2048] = "kept";
+    const size_t address = 0x200000000000;
+    CHECK(MMD(library, write)(handle, NULL, 1024, data + 4, memory, address) < 0);
+    CHECK_EQ(MMD(library, write)(handle, NULL, 1024, data, memory, address), 0);
+    for (uint32_t separate = 0; separate < 2; separate++) {
+        CHECK_EQ(MMD(library, write)(handle, NULL, 4, &separate, kernels, 0x18), 0);
+        CHECK_EQ(MMD(library, read)(handle, NULL, 1024, data, memory, address), 0);
+        CHECK_EQ(data[0], separate ? 0 : 'k');
+    }
 }
 
 static struct rig late_rig;
@@ -287,6 +346,27 @@ TEST_ONCE(brief_losses_of_the_link_are_ridden_out) {
     cl_kernel kernel = adder(&rig, "-DSTEP=1", buffer);
     for (int i = 0; i < 200; i++) rig_launch(&rig, kernel, COUNT, 0);
     expect_ramp(&rig, buffer, 200);
+}
+
+TEST_ONCE(data_in_registers_is_told_from_all_ones_on_the_bus) {
+    use_board("[faults]\nall_ones_reads = 0.05");
+    struct rig rig = rig_open();
+    cl_program program = rig_build(&rig,
+                                   "#pragma OPENCL EXTENSION cl_intel_channels : enable\n"
+                                   "channel int echo __attribute__((host_pipe, in_registers));\n"
+                                   "global int value;\n"
+                                   "kernel void send(void) { write_channel_intel(echo, value); }\n",
+                                   "-cl-std=CL3.0 -device-globals=registers");
+    cl_kernel send = kernel_of(program, "send");
+    for (int i = 0; i < 200; i++) {
+        cl_int sent = i % 4 ? i : -1, read, piped;
+        CHECK_CL(EXT(clEnqueueWriteGlobalVariableINTEL)(rig.queue, program, "value", CL_TRUE, 4, 0, &sent, 0, NULL, NULL));
+        rig_launch(&rig, send, 1, 1);
+        CHECK_CL(EXT(clEnqueueReadGlobalVariableINTEL)(rig.queue, program, "value", CL_TRUE, 4, 0, &read, 0, NULL, NULL));
+        CHECK_CL(EXT(clEnqueueReadHostPipeINTEL)(rig.queue, program, "echo", CL_TRUE, &piped, 4, 0, NULL, NULL));
+        CHECK_EQ(read, sent);
+        CHECK_EQ(piped, sent);
+    }
 }
 
 static _Atomic cl_ulong exceptions;
