@@ -168,3 +168,18 @@ TEST_ONCE(a_kernel_built_with_g_can_be_stepped_in_gdb) {
     CHECK_CONTAINS(session, "$2 = 43");
     CHECK_EQ(first_int(&rig, out), 43);
 }
+
+TEST_ONCE(an_image_built_on_this_machine_runs_with_no_compiler) {
+    write_text("k.cl", source);
+    CHECK_EQ(RUN(built_file("fabricl"), "compile", "k.cl", "-cl-std=CL3.0", "-o", "k.aocx").status, 0);
+    CHECK_EQ(RUN("cp", built_file("libfabricl.so"), built_file("libfabricl_sim.so"), built_file("fabricl-board"), ".").status,
+             0);
+    setenv("OCL_ICD_VENDORS", realpath("libfabricl.so", NULL), 1);
+    size_t size;
+    const char *image = read_file("k.aocx", &size);
+    rig = rig_open();
+    program = rig_load(&rig, image, size);
+    out = rig_buffer(&rig, 4, NULL);
+    wait_for(launch("store", 0, 1, 1));
+    CHECK_EQ(first_int(&rig, out), 1);
+}

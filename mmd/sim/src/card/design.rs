@@ -123,26 +123,20 @@ fn rebuild(bitstream: &[u8], rom: &str, check: bool) -> Result<Vec<u8>> {
     }
 }
 
-/// Whether this processor has the feature that LLVM calls `name`.
+/// Whether this processor has a feature of the x86-64 levels that the compiler builds for.
 fn cpu_has(name: &str) -> bool {
     macro_rules! detect {
         ($($feature:tt)*) => {
             match name {
                 $($feature => is_x86_feature_detected!($feature),)*
-                "bmi" => is_x86_feature_detected!("bmi1"),
-                "cx16" => is_x86_feature_detected!("cmpxchg16b"),
-                "crc32" | "sahf" => is_x86_feature_detected!("sse4.2"),
-                "evex512" => is_x86_feature_detected!("avx512f"),
-                "64bit" | "cmov" | "cx8" | "fxsr" | "mmx" | "x87" => true,
                 _ => false,
             }
         };
     }
     detect!(
-        "sse" "sse2" "sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "avx" "avx2" "fma" "f16c" "bmi2"
-        "lzcnt" "movbe" "xsave" "avx512f" "avx512cd" "avx512bw" "avx512dq" "avx512vl"
-        "avx512vbmi" "avx512vbmi2" "avx512vnni" "avx512ifma" "avx512bitalg" "avx512vpopcntdq"
-        "avx512bf16" "avx512fp16" "gfni"
+        "sse2" "sse3" "ssse3" "sse4.1" "sse4.2" "popcnt" "cmpxchg16b"
+        "avx" "avx2" "bmi1" "bmi2" "f16c" "fma" "lzcnt" "movbe"
+        "avx512f" "avx512bw" "avx512cd" "avx512dq" "avx512vl"
     )
 }
 
