@@ -30,6 +30,8 @@ TEST_ONCE(the_driver_is_silent_unless_asked) {
     CHECK_CONTAINS(output_with("FABRICL_LOG", "error"), "clEnqueueMarker: the place for the event is NULL");
     CHECK_CONTAINS(output_with("FABRICL_LOG", "trace"), "clCreateKernel");
     CHECK_CONTAINS(output_with("FABRICL_LOG", "loud"), "FABRICL_LOG is \"loud\"");
+    unsetenv("FABRICL_LOG");
+    CHECK_CONTAINS(output_with("ACL_CONTEXT_CALLBACK_DEBUG", "1"), "clEnqueueMarker");
 }
 
 TEST_ONCE(leaks_are_reported_at_exit) {

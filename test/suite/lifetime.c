@@ -169,6 +169,24 @@ TEST_ONCE(a_child_has_the_board_if_its_parent_had_no_context) {
     }
 }
 
+static void open_in_child(void) {
+    cl_int status;
+    setenv("CL_CONTEXT_ALLOW_MULTIPROCESSING_INTELFPGA", "1", 1);
+    clCreateContext(NULL, 1, &inherited.rig.device, keep_message, NULL, &status);
+    dprintf(1, "%d %s", status, last_message());
+}
+
+/* The variable leaves the decision to the board library, and the simulated board has one owner. */
+TEST_ONCE(a_child_that_may_open_the_board_again_leaves_its_parent_unharmed) {
+    inherited = start_work("count");
+    struct outcome child = run_forked(open_in_child);
+    CHECK_EQ(child.status, 0);
+    CHECK(!strstr(child.output, "fork before the first context"));
+    CHECK_CL(clSetUserEventStatus(inherited.gate, CL_COMPLETE));
+    CHECK_CL(clFinish(inherited.rig.queue));
+    CHECK_EQ(result[0], 42);
+}
+
 static void exit_mid_kernel(void) {
     struct work work = start_work("forever");
     CHECK_CL(clSetUserEventStatus(work.gate, CL_COMPLETE));

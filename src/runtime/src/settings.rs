@@ -40,6 +40,11 @@ pub(crate) fn variable(name: &str) -> Option<String> {
     (!value.is_empty()).then_some(value)
 }
 
+/// Whether a variable is set to anything but 0.
+pub(crate) fn is_set(name: &str) -> bool {
+    variable(name).is_some_and(|value| value != "0")
+}
+
 /// One of the Intel SDK's variables, named without its suffix, in today's spelling or the older one.
 pub(crate) fn intel_variable(stem: &str) -> Option<String> {
     variable(&format!("{stem}_INTELFPGA")).or_else(|| variable(&format!("{stem}_ALTERA")))

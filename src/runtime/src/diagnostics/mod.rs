@@ -17,7 +17,7 @@ use tracing_subscriber::filter::filter_fn;
 use tracing_subscriber::fmt::format::FmtSpan;
 use tracing_subscriber::layer::{Layer, SubscriberExt};
 
-use crate::settings::variable;
+use crate::settings::{is_set, variable};
 use crate::{Context, LiveObject, live_objects, settings, track_live_objects};
 
 /// The process in which the driver started.
@@ -28,19 +28,31 @@ fn say(text: &str) {
     let _ = io::stderr().write_all(format!("fabricl: {text}\n").as_bytes());
 }
 
+/// The level that `FABRICL_LOG` names, or else the one that the Intel SDK's variables imply.
+fn log_level() -> Option<LevelFilter> {
+    match variable("FABRICL_LOG") {
+        Some(text) => Some(text.parse().unwrap_or_else(|_| {
+            let levels = "off, error, warn, info, debug or trace";
+            say(&format!("FABRICL_LOG is \"{text}\", but must be {levels}; using warn"));
+            LevelFilter::WARN
+        })),
+        None if ["ACL_DEBUG", "ACL_HAL_DEBUG", "ACL_KERNEL_DEBUG"].into_iter().any(is_set) => {
+            Some(LevelFilter::DEBUG)
+        }
+        None => is_set("ACL_CONTEXT_CALLBACK_DEBUG").then_some(LevelFilter::ERROR),
+    }
+}
+
 /// Starts what the environment asks for. To be called once.
 pub(crate) fn start() {
     STARTED.get_or_init(Origin::here);
-    if settings().check {
+    if settings().check || is_set("ACL_TRACK_LEAKS") {
         track_live_objects();
     }
-    let log = variable("FABRICL_LOG").map(|text| {
-        let level = text.parse().unwrap_or_else(|_| {
-            say(&format!("FABRICL_LOG is \"{text}\", but must be off, error, warn, info, debug or trace; using warn"));
-            LevelFilter::WARN
-        });
+    let log = log_level().map(|level| {
         let filter = filter_fn(move |site| site.level() <= &level).with_max_level_hint(level);
-        let layer = tracing_subscriber::fmt::layer().with_span_events(FmtSpan::NEW).with_ansi(false);
+        let layer =
+            tracing_subscriber::fmt::layer().with_span_events(FmtSpan::NEW).with_ansi(false);
         layer.with_writer(io::stderr).log_internal_errors(false).with_filter(filter)
     });
     let trace = variable("FABRICL_TRACE").and_then(|path| {

@@ -180,7 +180,10 @@ impl Event {
         let event = Arc::clone(self);
         match progress {
             Progress::Offload => queue.context().scheduler().workers.run(move || {
-                event.note_running();
+                // A command with a lane runs when its lane says so.
+                if event.traits.lane.is_none() {
+                    event.note_running();
+                }
                 event.resume(true);
             }),
             Progress::Polling => queue.device().service().poll_again(event),
