@@ -1,0 +1,263 @@
+/* The time of kernels of many kinds. Each result is checked against the same sum done on the host. */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench.h"
+
+enum { K = 1024, M = K * K, WORDS = 8 * M, SAMPLES = 500, RUNS = 11 };
+
+static float *a;
+static cl_uint *w;
+static unsigned char *bytes;
+
+/* ---- What element `i` of each kernel's output should be ---- */
+
+static int clamped(int x, int n) { return x < 0 ? 0 : x >= n ? n - 1 : x; }
+
+static int ascending(const void *x, const void *y) {
+    cl_uint left = *(const cl_uint *)x, right = *(const cl_uint *)y;
+    return (left > right) - (left < right);
+}
+
+static double ranked(int start, int count, int rank) {
+    cl_uint keys[256];
+    memcpy(keys, w + start, count * sizeof *keys);
+    qsort(keys, count, sizeof *keys, ascending);
+    return keys[rank];
+}
+
+static double dot(int left, int right, int right_step, int n) {
+    double sum = 0;
+    for (int k = 0; k < n; k++) sum += a[left + k] * a[right + k * right_step];
+    return sum;
+}
+
+static double triad(int i, int n) { return a[i] + 3 * a[i + n]; }
+static double triad_float4(int i, int n) { return triad(i, 4 * n); }
+static double product(int i, int n) { return dot(i / n * n, n * n + i % n, n, n); }
+static double matrix_vector(int i, int n) { return dot(i * n, n * n, 1, n); }
+static double accumulate(int i, int n) { return dot(i, n, 1, n); }
+static double transpose(int i, int n) { return a[i % n * n + i / n]; }
+static double bitonic(int i, int n) { return ranked(i / n * n, n, i % n); }
+static double median_of(int i, int n) { return ranked(i, n, n / 2); }
+static double gather(int i, int n) { return a[w[i] % n]; }
+static double grey(int i, int n) { return (77 * bytes[n * i] + 150 * bytes[n * i + 1] + 29 * bytes[n * i + 2]) >> 8; }
+
+static double hash(int i, int n) {
+    cl_uint x = w[i], y = i;
+    for (int round = 0; round < n; round++) {
+        x += y;
+        y = (y << 13 | y >> 19) ^ x;
+        x = x * 0x9E3779B1u + round;
+    }
+    return x ^ y;
+}
+
+static double jacobi(int i, int n) {
+    int x = i % n, y = i / n;
+    return x == 0 || y == 0 || x == n - 1 || y == n - 1 ? a[i] : (a[i - 1] + a[i + 1] + a[i - n] + a[i + n]) / 4;
+}
+
+static double blur(int i, int n) {
+    int sum = 0;
+    for (int k = 0; k < 25; k++) sum += bytes[clamped(i / n + k / 5 - 2, n) * n + clamped(i % n + k % 5 - 2, n)];
+    return sum / 25;
+}
+
+static double heat(int i, int n) {
+    double sum = 4 * a[i];
+    for (int step = 1; step <= n * n; step *= n)
+        sum += (i / step % n > 0 ? a[i - step] : 0) + (i / step % n < n - 1 ? a[i + step] : 0);
+    return sum / 10;
+}
+
+static double reduce(int i, int n) {
+    double sum = 0;
+    for (int k = 0; k < n; k++) sum += a[i * n + k];
+    return sum;
+}
+
+static double scan(int i, int n) {
+    cl_uint sum = 0;
+    for (int k = i / n * n; k <= i; k++) sum += w[k];
+    return sum;
+}
+
+static double black_scholes(int i, int n) {
+    double price = 10 + 10 * a[i], strike = 10 + 10 * a[i + n], years = 0.5 + a[i + 2 * n];
+    double spread = 0.3 * sqrt(years), d = (log(price / strike) + 0.065 * years) / spread;
+    return (price * erfc(-d / M_SQRT2) - strike * exp(-0.02 * years) * erfc((spread - d) / M_SQRT2)) / 2;
+}
+
+static double waves(int i, int n) {
+    double x = n * a[i];
+    return sin(x) * cos(x / 2) + pow(1 + x, 0.3) + atan2(x, 2);
+}
+
+static double doubles(int i, int n) { return exp(a[i]) * sin(a[i]) + log(n + a[i]); }
+
+static double bodies(int i, int n) {
+    const float *self = a + i / 4 * 4;
+    double pull = 0;
+    for (const float *other = a; other < a + 4 * n; other += 4) {
+        double squared = 0.01;
+        for (int c = 0; c < 3; c++) squared += (other[c] - self[c]) * (other[c] - self[c]);
+        pull += (other[i % 4] - self[i % 4]) * other[3] / (squared * sqrt(squared));
+    }
+    return pull;
+}
+
+static double histogram(int i, int n) {
+    static int bins[256], counted;
+    for (; counted < n; counted++) bins[w[counted] & 255]++;
+    return bins[i];
+}
+
+__attribute__((optimize("fp-contract=off"))) static double mandelbrot(int i, int n) {
+    float cx = i % 512 * (3.0f / 512) - 2, cy = i / 512 * (3.0f / 512) - 1.5f, x = 0, y = 0;
+    int steps = 0;
+    for (; steps < n && x * x + y * y < 4; steps++) {
+        float next = x * x - y * y + cx;
+        y = 2 * x * y + cy;
+        x = next;
+    }
+    return steps;
+}
+
+static double collatz(int i, int n) {
+    int steps = 0;
+    for (cl_ulong x = i + n; x != 1; steps++) x = x % 2 ? 3 * x + 1 : x / 2;
+    return steps;
+}
+
+static double sparse(int i, int n) {
+    double sum = 0;
+    for (int j = i * 32; j <= i * 32 + (int)(w[i] >> 27); j++) sum += a[j] * a[w[j] & (n - 1)];
+    return sum;
+}
+
+static double walk(int i, int n) {
+    int node = 1;
+    while (node < n) node = 2 * node + (w[i] > w[node]);
+    return node;
+}
+
+static double filter(int i, int n) {
+    double sum = 0;
+    for (int k = 0; k < 16 && k <= i && i < n; k++) sum += a[i - k] * (k + 1);
+    return sum;
+}
+
+static double line_buffer(int i, int n) {
+    static const int delay[] = {0, 1, 2, 512, 513, 514}, weight[] = {1, 2, 1, -1, -2, -1};
+    int edge = 0;
+    for (int k = 0; k < 6 && delay[k] <= i && i < n; k++) edge += weight[k] * bytes[i - delay[k]];
+    return fmin(abs(edge), 255);
+}
+
+/* ---- Running them ---- */
+
+static const struct kernel {
+    const char *name;
+    size_t global[3], local[3]; /* a local size of 0 leaves the choice to the driver */
+    int n, outputs;
+    enum { FLOAT, WORD, BYTE } type;
+    double (*expected)(int i, int n);
+} kernels[] = {
+    {"triad", {4 * M}, {0}, 4 * M, 4 * M, FLOAT, triad},
+    {"triad_float4", {M / 4}, {64}, M / 4, M, FLOAT, triad_float4},
+    {"grey", {4 * M}, {0}, 4, 4 * M, BYTE, grey},
+    {"hash", {M / 4}, {0}, 64, M / 4, WORD, hash},
+    {"jacobi", {M}, {256}, K, M, FLOAT, jacobi},
+    {"blur", {K, K}, {0}, K, M, BYTE, blur},
+    {"heat", {128, 128, 128}, {32, 4, 2}, 128, 2 * M, FLOAT, heat},
+    {"product", {384, 384}, {0}, 384, 384 * 384, FLOAT, product},
+    {"tiled_product", {512, 512}, {16, 16}, 512, 512 * 512, FLOAT, product},
+    {"matrix_vector", {2000}, {0}, 2000, 2000, FLOAT, matrix_vector},
+    {"transpose", {K, K}, {16, 16}, K, M, FLOAT, transpose},
+    {"reduce", {4 * M}, {256}, 256, 4 * M / 256, FLOAT, reduce},
+    {"scan", {M}, {256}, 256, M, WORD, scan},
+    {"bitonic", {M / 4}, {256}, 256, M / 4, WORD, bitonic},
+    {"black_scholes", {M}, {0}, M, M, FLOAT, black_scholes},
+    {"waves", {M}, {0}, 20, M, FLOAT, waves},
+    {"doubles", {M}, {0}, 1, M, FLOAT, doubles},
+    {"bodies", {4 * K}, {64}, 4 * K, 16 * K, FLOAT, bodies},
+    {"histogram_local", {16 * K}, {256}, 4 * M, 256, WORD, histogram},
+    {"histogram_global", {M / 2}, {0}, M / 2, 256, WORD, histogram},
+    {"mandelbrot", {512, 512}, {0}, 256, 512 * 512, WORD, mandelbrot},
+    {"collatz", {M / 8}, {0}, 1, M / 8, WORD, collatz},
+    {"median", {M / 4}, {0}, 9, M / 4, WORD, median_of},
+    {"gather", {4 * M}, {0}, 100000, 4 * M, FLOAT, gather},
+    {"sparse", {M / 8}, {128}, 64 * K, M / 8, FLOAT, sparse},
+    {"walk", {M / 2}, {0}, 64 * K, M / 2, WORD, walk},
+    {"filter", {1}, {1}, 2 * M, 2 * M, FLOAT, filter},
+    {"line_buffer", {1}, {1}, M / 4, M / 4, BYTE, line_buffer},
+    {"accumulate", {1}, {1}, M, 1, FLOAT, accumulate},
+    {"task_triad", {1}, {1}, M, M, FLOAT, triad},
+};
+
+static const struct kernel *current;
+
+static void check(const void *out) {
+    for (int sample = 0; sample <= SAMPLES && sample <= current->outputs; sample++) {
+        int i = sample == 0 ? current->outputs - 1 : (sample - 1) * 2654435761u % current->outputs;
+        double expected = current->expected(i, current->n);
+        double found = current->type == FLOAT  ? (double)((const float *)out)[i]
+                       : current->type == WORD ? (double)((const cl_uint *)out)[i]
+                                               : (double)((const unsigned char *)out)[i];
+        double tolerance = current->type == FLOAT ? 1e-3 * (0.1 + fabs(expected)) + (current->expected == bodies) * 0.02 : 0;
+        if (fabs(found - expected) <= tolerance) continue;
+        fprintf(stderr, "%s: element %d is %.9g, not %.9g\n", current->name, i, found, expected);
+        exit(1);
+    }
+}
+
+static double run_once(cl_kernel kernel) {
+    cl_uint dimensions = current->global[2] ? 3 : current->global[1] ? 2 : 1;
+    const size_t *local = current->local[0] ? current->local : NULL;
+    double start = now();
+    CL(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, current->global, local, 0, NULL, NULL));
+    CL(clFinish(queue));
+    return now() - start;
+}
+
+static void measure(void) {
+    const size_t size = WORDS * sizeof *w;
+    open_device();
+    cl_kernel kernel = new_kernel(build_file("kernels", NULL), current->name);
+    void *out = calloc(1, size);
+    const void *contents[] = {a, w, out};
+    cl_mem buffers[3];
+    for (int i = 0; i < 3; i++) {
+        buffers[i] = new_buffer(size);
+        CL(clEnqueueWriteBuffer(queue, buffers[i], CL_TRUE, 0, size, contents[i], 0, NULL, NULL));
+        SET_ARG(kernel, i, buffers[i]);
+    }
+    SET_ARG(kernel, 3, current->n);
+
+    run_once(kernel);
+    CL(clEnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, size, out, 0, NULL, NULL));
+    check(out);
+    double times[RUNS];
+    for (int run = 0; run < RUNS; run++) times[run] = run_once(kernel);
+    report(current->name, 1e3 * median(times, RUNS), "ms");
+}
+
+int main(int argc, char **argv) {
+    a = malloc(WORDS * sizeof *a);
+    w = malloc(WORDS * sizeof *w);
+    REQUIRE(a && w);
+    bytes = (unsigned char *)w;
+    cl_ulong state = 1;
+    for (int i = 0; i < WORDS; i++) {
+        state = state * 6364136223846793005u + 1442695040888963407u;
+        w[i] = state >> 32;
+        a[i] = (state >> 16 & 0xFFFF) / 65536.0f;
+    }
+    int failed = 0;
+    for (current = kernels; current < kernels + COUNT_OF(kernels); current++)
+        failed |= measure_all(&(struct measurement){current->name, measure}, 1, argc, argv);
+    return failed;
+}
