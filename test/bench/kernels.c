@@ -202,7 +202,7 @@ static const struct kernel *current;
 
 static void check(const void *out) {
     for (int sample = 0; sample <= SAMPLES && sample <= current->outputs; sample++) {
-        int i = sample == 0 ? current->outputs - 1 : (sample - 1) * 2654435761u % current->outputs;
+        int i = sample == 0 ? current->outputs - 1 : (sample - 1) * 2654435761l % current->outputs;
         double expected = current->expected(i, current->n);
         double found = current->type == FLOAT  ? (double)((const float *)out)[i]
                        : current->type == WORD ? (double)((const cl_uint *)out)[i]

@@ -13,11 +13,13 @@ mod ir;
 mod item;
 mod link;
 mod locals;
+mod offsets;
 mod passes;
 mod prepare;
 mod queries;
 mod regions;
 mod services;
+mod shifts;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -132,11 +134,13 @@ pub fn compile(module: &Module<'_>, kernels: &[Kernel], options: &Options) -> Re
     for (job, entry) in jobs.iter_mut().zip(entries) {
         job.info.stack_bytes = footprint::stack_bytes(backend.unit, entry);
     }
+    let t = std::time::Instant::now(); // DEBUG
     let object = backend
         .machine
         .write_to_memory_buffer(module, FileType::Object)
         .map_err(Error::internal)?;
     let shared_object = link::shared_object(object.as_slice(), LIBRARIES)?;
+    dump("codegen", t, None); if let Ok(d) = std::env::var("BE_DUMP") { std::fs::write(format!("{d}/out.so"), &shared_object).unwrap(); } // DEBUG
     Ok(Native { shared_object, kernels: jobs.into_iter().map(|job| job.info).collect() })
 }
 
@@ -165,7 +169,10 @@ impl Backend<'_, '_> {
         let options = PassBuilderOptions::create();
         options.set_loop_vectorization(true);
         options.set_loop_interleaving(true);
-        self.module.run_passes(pipeline, &self.machine, options).map_err(Error::internal)
+        let t = std::time::Instant::now(); // DEBUG
+        self.module.run_passes(pipeline, &self.machine, options).map_err(Error::internal)?;
+        dump(&pipeline[..pipeline.len().min(40)], t, Some(self.module)); // DEBUG
+        Ok(())
     }
 
     /// Inlines each kernel into an item function.
@@ -224,7 +231,7 @@ impl Backend<'_, '_> {
             services::yield_in_polling_loops(unit, function);
             tags::mask(unit, function);
         }
-        self.run(if self.options.optimise { passes::SCALAR } else { passes::PRUNE })?;
+        if self.options.optimise { self.optimise() } else { self.run(passes::PRUNE) }?;
         for job in jobs {
             job.info.private_bytes =
                 footprint::private_bytes(unit, job.item.function).ok_or_else(|| {
@@ -236,6 +243,15 @@ impl Backend<'_, '_> {
             job.within_limit("private variables", job.info.private_bytes, MAX_PRIVATE_BYTES)?;
         }
         Ok(())
+    }
+
+    fn optimise(&self) -> Result<()> {
+        let unit = self.unit;
+        self.run(passes::SIMPLIFY)?;
+        unit.definitions().into_iter().for_each(|function| shifts::find(unit, function));
+        self.run(passes::UNROLL)?;
+        let shifting = unit.definitions().into_iter().filter(|&function| shifts::settle(unit, function));
+        if shifting.count() > 0 { self.run(passes::TIDY) } else { Ok(()) }
     }
 
     /// Widens the item functions that allow it.
@@ -310,3 +326,6 @@ impl Job<'_> {
         )))
     }
 }
+
+#[rustfmt::skip] // DEBUG
+fn dump(what: &str, t: std::time::Instant, m: Option<&Module>) { use std::io::Write; static N: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0); let Ok(d) = std::env::var("BE_DUMP") else { return }; let n = N.fetch_add(1, std::sync::atomic::Ordering::Relaxed); writeln!(std::fs::OpenOptions::new().append(true).create(true).open(format!("{d}/times")).unwrap(), "{n} {:?} {what}", t.elapsed()).unwrap(); if let Some(m) = m { m.print_to_file(format!("{d}/{n}.ll")).unwrap(); } } // DEBUG

@@ -13,13 +13,19 @@ pub const INLINE: &str = "always-inline,globaldce";
 pub const INLINE_AND_PROMOTE: &str =
     "function(sroa<modify-cfg>),always-inline,globaldce,function(sroa<modify-cfg>,simplifycfg)";
 
-/// Optimises a single work-item, and unrolls the loops that are asked to be or are short.
-pub const SCALAR: &str = "globaldce,cgscc(function-attrs),function(\
+/// Begins to optimise a single work-item, and leaves its loops rotated.
+pub const SIMPLIFY: &str = "globaldce,cgscc(function-attrs),function(\
     sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>,simple-loop-unswitch),\
-    simplifycfg,instcombine<no-verify-fixpoint>,loop(indvars,loop-deletion,loop-unroll-full),\
+    simplifycfg,instcombine<no-verify-fixpoint>,loop-simplify)";
+
+/// Unrolls the loops that are asked to be or are short, and optimises what that exposes.
+pub const UNROLL: &str = "function(loop(indvars,loop-deletion,loop-unroll-full),\
     sroa<modify-cfg>,gvn,sccp,instcombine<no-verify-fixpoint>,dse,adce,\
-    simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>)";
+    simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+/// Tidies up after shift registers are rewritten.
+pub const TIDY: &str = "function(sroa<modify-cfg>,instcombine<no-verify-fixpoint>,gvn,dse,adce,simplifycfg)";
 
 /// Gives control flow the form that the vectoriser expects.
 pub const CANONICAL: &str = "function(lower-switch,loop-simplify,lcssa)";

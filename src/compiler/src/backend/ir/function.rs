@@ -263,6 +263,11 @@ impl Value {
         self.erase();
     }
 
+    /// Withdraws what a call promises of the alignment of one argument.
+    pub fn forget_alignment(self, index: usize) {
+        llvm!(LLVMRemoveCallSiteEnumAttribute(self.0, count(index + 1), attribute_kind("align")));
+    }
+
     /// Whether it has debug information.
     pub fn has_debug_info(self) -> bool {
         !llvm!(LLVMGetSubprogram(self.0)).is_null()

@@ -9,7 +9,6 @@ mod calls;
 mod control;
 mod guess;
 mod memory;
-mod offsets;
 mod operations;
 mod private;
 mod schedule;

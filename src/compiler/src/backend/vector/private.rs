@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use super::offsets::Offsets;
+use crate::backend::offsets::Offsets;
 use crate::backend::ir::{Block, Builder, Opcode, Type, Unit, Value};
 use crate::backend::item::{Input, Item};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::offsets::Offsets;
+use crate::backend::offsets::Offsets;
 use super::schedule::{Order, Schedule};
 use crate::backend::ir::{Block, Opcode, Type, Unit, Value};
 use crate::backend::item::{Input, Item};

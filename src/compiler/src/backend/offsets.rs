@@ -1,6 +1,6 @@
 //! A `getelementptr` as a sum of byte offsets.
 
-use crate::backend::ir::{Kind, Unit, Value};
+use super::ir::{Kind, Unit, Value};
 
 /// What a `getelementptr` adds to its base.
 pub struct Offsets {
