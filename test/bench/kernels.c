@@ -1,16 +1,17 @@
 /* The time of kernels of many kinds. Each result is checked against the same sum done on the host. */
 #include <math.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench.h"
 
-enum { K = 1024, M = K * K, WORDS = 8 * M, SAMPLES = 500, RUNS = 11 };
+enum { K = 1024, M = K * K, WORDS = 8 * M, OUTPUT_WORDS = 4 * M, SAMPLES = 500, RUNS = 11 };
 
-static float *a;
-static cl_uint *w;
-static unsigned char *bytes;
+static float a[WORDS];
+static cl_uint w[WORDS];
+static const unsigned char *const bytes = (const unsigned char *)w;
 
 /* ---- What element `i` of each kernel's output should be ---- */
 
@@ -198,66 +199,62 @@ static const struct kernel {
     {"task_triad", {1}, {1}, M, M, FLOAT, triad},
 };
 
-static const struct kernel *current;
-
-static void check(const void *out) {
-    for (int sample = 0; sample <= SAMPLES && sample <= current->outputs; sample++) {
-        int i = sample == 0 ? current->outputs - 1 : (sample - 1) * 2654435761l % current->outputs;
-        double expected = current->expected(i, current->n);
-        double found = current->type == FLOAT  ? (double)((const float *)out)[i]
-                       : current->type == WORD ? (double)((const cl_uint *)out)[i]
-                                               : (double)((const unsigned char *)out)[i];
-        double tolerance = current->type == FLOAT ? 1e-3 * (0.1 + fabs(expected)) + (current->expected == bodies) * 0.02 : 0;
-        if (fabs(found - expected) <= tolerance) continue;
-        fprintf(stderr, "%s: element %d is %.9g, not %.9g\n", current->name, i, found, expected);
-        exit(1);
+static bool is_right(const struct kernel *kernel, const void *out) {
+    for (int sample = 0; sample <= SAMPLES && sample <= kernel->outputs; sample++) {
+        int i = sample == 0 ? kernel->outputs - 1 : (sample - 1) * 2654435761l % kernel->outputs;
+        double expected = kernel->expected(i, kernel->n);
+        double found = kernel->type == FLOAT  ? (double)((const float *)out)[i]
+                       : kernel->type == WORD ? (double)((const cl_uint *)out)[i]
+                                              : (double)((const unsigned char *)out)[i];
+        if (fabs(found - expected) <= (kernel->type == FLOAT ? 1e-3 * (1 + fabs(expected)) : 0)) continue;
+        fprintf(stderr, "%s: element %d is %.9g, not %.9g\n", kernel->name, i, found, expected);
+        return false;
     }
+    return true;
 }
 
-static double run_once(cl_kernel kernel) {
-    cl_uint dimensions = current->global[2] ? 3 : current->global[1] ? 2 : 1;
-    const size_t *local = current->local[0] ? current->local : NULL;
+static double run_once(const struct kernel *kernel, cl_kernel compiled) {
+    cl_uint dimensions = kernel->global[2] ? 3 : kernel->global[1] ? 2 : 1;
+    const size_t *local = kernel->local[0] ? kernel->local : NULL;
     double start = now();
-    CL(clEnqueueNDRangeKernel(queue, kernel, dimensions, NULL, current->global, local, 0, NULL, NULL));
+    CL(clEnqueueNDRangeKernel(queue, compiled, dimensions, NULL, kernel->global, local, 0, NULL, NULL));
     CL(clFinish(queue));
     return now() - start;
 }
 
-static void measure(void) {
-    const size_t size = WORDS * sizeof *w;
-    open_device();
-    cl_kernel kernel = new_kernel(build_file("kernels", NULL), current->name);
-    void *out = calloc(1, size);
-    const void *contents[] = {a, w, out};
-    cl_mem buffers[3];
-    for (int i = 0; i < 3; i++) {
-        buffers[i] = new_buffer(size);
-        CL(clEnqueueWriteBuffer(queue, buffers[i], CL_TRUE, 0, size, contents[i], 0, NULL, NULL));
-        SET_ARG(kernel, i, buffers[i]);
-    }
-    SET_ARG(kernel, 3, current->n);
+/* Prints a kernel's time, unless its result is wrong. */
+static bool measure(const struct kernel *kernel, cl_program program, const cl_mem buffers[3]) {
+    static cl_uint out[OUTPUT_WORDS];
+    cl_kernel compiled = new_kernel(program, kernel->name);
+    for (int i = 0; i < 3; i++) SET_ARG(compiled, i, buffers[i]);
+    SET_ARG(compiled, 3, kernel->n);
+    memset(out, 0, sizeof out);
+    CL(clEnqueueWriteBuffer(queue, buffers[2], CL_TRUE, 0, sizeof out, out, 0, NULL, NULL));
+    run_once(kernel, compiled);
+    CL(clEnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, sizeof out, out, 0, NULL, NULL));
+    if (!is_right(kernel, out)) return false;
 
-    run_once(kernel);
-    CL(clEnqueueReadBuffer(queue, buffers[2], CL_TRUE, 0, size, out, 0, NULL, NULL));
-    check(out);
     double times[RUNS];
-    for (int run = 0; run < RUNS; run++) times[run] = run_once(kernel);
-    report(current->name, 1e3 * median(times, RUNS), "ms");
+    for (int run = 0; run < RUNS; run++) times[run] = run_once(kernel, compiled);
+    report(kernel->name, 1e3 * median(times, RUNS), "ms");
+    return true;
 }
 
 int main(int argc, char **argv) {
-    a = malloc(WORDS * sizeof *a);
-    w = malloc(WORDS * sizeof *w);
-    REQUIRE(a && w);
-    bytes = (unsigned char *)w;
     cl_ulong state = 1;
     for (int i = 0; i < WORDS; i++) {
         state = state * 6364136223846793005u + 1442695040888963407u;
         w[i] = state >> 32;
         a[i] = (state >> 16 & 0xFFFF) / 65536.0f;
     }
-    int failed = 0;
-    for (current = kernels; current < kernels + COUNT_OF(kernels); current++)
-        failed |= measure_all(&(struct measurement){current->name, measure}, 1, argc, argv);
-    return failed;
+    open_device();
+    cl_program program = build_file("kernels", NULL);
+    const cl_mem buffers[] = {new_buffer(sizeof a), new_buffer(sizeof w), new_buffer(OUTPUT_WORDS * sizeof(cl_uint))};
+    CL(clEnqueueWriteBuffer(queue, buffers[0], CL_TRUE, 0, sizeof a, a, 0, NULL, NULL));
+    CL(clEnqueueWriteBuffer(queue, buffers[1], CL_TRUE, 0, sizeof w, w, 0, NULL, NULL));
+
+    bool all_right = true;
+    for (const struct kernel *kernel = kernels; kernel < kernels + COUNT_OF(kernels); kernel++)
+        if (argc < 2 || strstr(kernel->name, argv[1])) all_right &= measure(kernel, program, buffers);
+    return !all_right;
 }

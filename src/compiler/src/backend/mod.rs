@@ -6,6 +6,7 @@
 //! loops of an entry point ([`entry`]), so the vector path and the general path differ in one step.
 
 mod cpu;
+mod dump;
 mod entry;
 mod footprint;
 mod graph;
@@ -124,7 +125,8 @@ pub fn compile(module: &Module<'_>, kernels: &[Kernel], options: &Options) -> Re
     let machine = options.cpu.machine(options.optimise)?;
     module.set_triple(&machine.get_triple());
     module.set_data_layout(&machine.get_target_data().get_data_layout());
-    let backend = Backend { module, unit: Unit::new(module), machine, options };
+    let backend =
+        Backend { module, unit: Unit::new(module), machine, options, dump: dump::Dump::new() };
 
     let mut jobs = backend.form_items(kernels)?;
     backend.lower(&mut jobs)?;
@@ -134,13 +136,12 @@ pub fn compile(module: &Module<'_>, kernels: &[Kernel], options: &Options) -> Re
     for (job, entry) in jobs.iter_mut().zip(entries) {
         job.info.stack_bytes = footprint::stack_bytes(backend.unit, entry);
     }
-    let t = std::time::Instant::now(); // DEBUG
     let object = backend
         .machine
         .write_to_memory_buffer(module, FileType::Object)
         .map_err(Error::internal)?;
     let shared_object = link::shared_object(object.as_slice(), LIBRARIES)?;
-    dump("codegen", t, None); if let Ok(d) = std::env::var("BE_DUMP") { std::fs::write(format!("{d}/out.so"), &shared_object).unwrap(); } // DEBUG
+    backend.dump.file("kernels.so", || shared_object.clone())?;
     Ok(Native { shared_object, kernels: jobs.into_iter().map(|job| job.info).collect() })
 }
 
@@ -157,22 +158,21 @@ struct Backend<'a, 'context> {
     unit: Unit,
     machine: TargetMachine,
     options: &'a Options,
+    dump: dump::Dump,
 }
 
 impl Backend<'_, '_> {
-    fn run(&self, pipeline: &str) -> Result<()> {
+    fn run(&self, passes::Pipeline { name, passes }: passes::Pipeline) -> Result<()> {
         if cfg!(debug_assertions) {
             self.module.verify().map_err(|why| {
-                Error::internal(format!("invalid IR before {pipeline}: {}", why.to_string_lossy()))
+                Error::internal(format!("invalid IR before {name}: {}", why.to_string_lossy()))
             })?;
         }
         let options = PassBuilderOptions::create();
         options.set_loop_vectorization(true);
         options.set_loop_interleaving(true);
-        let t = std::time::Instant::now(); // DEBUG
-        self.module.run_passes(pipeline, &self.machine, options).map_err(Error::internal)?;
-        dump(&pipeline[..pipeline.len().min(40)], t, Some(self.module)); // DEBUG
-        Ok(())
+        self.module.run_passes(passes, &self.machine, options).map_err(Error::internal)?;
+        self.dump.module(name, self.module)
     }
 
     /// Inlines each kernel into an item function.
@@ -250,7 +250,8 @@ impl Backend<'_, '_> {
         self.run(passes::SIMPLIFY)?;
         unit.definitions().into_iter().for_each(|function| shifts::find(unit, function));
         self.run(passes::UNROLL)?;
-        let shifting = unit.definitions().into_iter().filter(|&function| shifts::settle(unit, function));
+        let shifting =
+            unit.definitions().into_iter().filter(|&function| shifts::settle(unit, function));
         if shifting.count() > 0 { self.run(passes::TIDY) } else { Ok(()) }
     }
 
@@ -326,6 +327,3 @@ impl Job<'_> {
         )))
     }
 }
-
-#[rustfmt::skip] // DEBUG
-fn dump(what: &str, t: std::time::Instant, m: Option<&Module>) { use std::io::Write; static N: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0); let Ok(d) = std::env::var("BE_DUMP") else { return }; let n = N.fetch_add(1, std::sync::atomic::Ordering::Relaxed); writeln!(std::fs::OpenOptions::new().append(true).create(true).open(format!("{d}/times")).unwrap(), "{n} {:?} {what}", t.elapsed()).unwrap(); if let Some(m) = m { m.print_to_file(format!("{d}/{n}.ll")).unwrap(); } } // DEBUG

@@ -39,17 +39,32 @@ impl Loop {
         let [counter] = block.phis()[..] else { return None };
         let [a, b] = counter.incoming()[..] else { return None };
         let ((start, before), (next, _)) = if b.1 == block { (a, b) } else { (b, a) };
-        let step = (next.is(Opcode::LLVMAdd) && next.operand(0) == counter).then(|| next.operand(1).as_int())??;
-        (before.successors() == [block]).then_some(Self { unit, block, before, counter, start: start.as_int()?, step })
+        let step = (next.is(Opcode::LLVMAdd) && next.operand(0) == counter)
+            .then(|| next.operand(1).as_int())??;
+        (before.successors() == [block]).then_some(Self {
+            unit,
+            block,
+            before,
+            counter,
+            start: start.as_int()?,
+            step,
+        })
     }
 
     fn replace(self) -> Option<()> {
         let (copies, trips) = (self.copies()?, self.trips()?);
         let (mut moves, mut arrays) = (Vec::new(), HashSet::new());
         for copy in &copies {
-            let [(base, to), (source, from)] = [self.address(copy.to, 0)?, self.address(copy.from, 0)?];
-            let travel = [self.address(copy.to, trips - 1)?.1 - to, self.address(copy.from, trips - 1)?.1 - from];
-            let array = std::iter::successors(Some(base), |p| p.is(Opcode::LLVMGetElementPtr).then(|| p.operand(0))).last()?;
+            let [(base, to), (source, from)] =
+                [self.address(copy.to, 0)?, self.address(copy.from, 0)?];
+            let travel = [
+                self.address(copy.to, trips - 1)?.1 - to,
+                self.address(copy.from, trips - 1)?.1 - from,
+            ];
+            let array = std::iter::successors(Some(base), |p| {
+                p.is(Opcode::LLVMGetElementPtr).then(|| p.operand(0))
+            })
+            .last()?;
             // Each element must be read before it is overwritten.
             let is_shift = base == source
                 && travel[0] == travel[1]
@@ -60,7 +75,12 @@ impl Loop {
         }
         let b = Builder::before(self.unit, self.before.terminator());
         for (base, to, from, len) in moves {
-            move_bytes(&b, b.offset(base, self.unit.i64(to)), b.offset(base, self.unit.i64(from)), len);
+            move_bytes(
+                &b,
+                b.offset(base, self.unit.i64(to)),
+                b.offset(base, self.unit.i64(from)),
+                len,
+            );
         }
         copies.into_iter().for_each(|copy| copy.instruction.erase());
         Some(())
@@ -71,19 +91,36 @@ impl Loop {
         let mut copies = Vec::new();
         for instruction in self.block.instructions() {
             let operand = |index| instruction.operand(index);
-            if instruction.address_index().is_some() && (instruction.is_atomic() || instruction.is_volatile()) {
+            if instruction.address_index().is_some()
+                && (instruction.is_atomic() || instruction.is_volatile())
+            {
                 return None;
             }
             match instruction.opcode()? {
-                Opcode::LLVMStore if operand(0).is(Opcode::LLVMLoad) && operand(0).block() == self.block => {
+                Opcode::LLVMStore
+                    if operand(0).is(Opcode::LLVMLoad) && operand(0).block() == self.block =>
+                {
                     let size = self.unit.stored_size_of(operand(0).ty()).cast_signed();
-                    copies.push(Copy { instruction, to: operand(1), from: operand(0).operand(0), size });
+                    copies.push(Copy {
+                        instruction,
+                        to: operand(1),
+                        from: operand(0).operand(0),
+                        size,
+                    });
                 }
                 Opcode::LLVMCall if instruction.calls("memcpy") => {
-                    copies.push(Copy { instruction, to: operand(0), from: operand(1), size: operand(2).as_int()? });
+                    copies.push(Copy {
+                        instruction,
+                        to: operand(0),
+                        from: operand(1),
+                        size: operand(2).as_int()?,
+                    });
                 }
-                Opcode::LLVMLoad if matches!(instruction.users()[..], [user] if user.is(Opcode::LLVMStore) && user.block() == self.block) => {}
-                Opcode::LLVMLoad | Opcode::LLVMStore | Opcode::LLVMCall | Opcode::LLVMFence => return None,
+                Opcode::LLVMLoad if matches!(instruction.users()[..], [user] if user.is(Opcode::LLVMStore) && user.block() == self.block) =>
+                    {}
+                Opcode::LLVMLoad | Opcode::LLVMStore | Opcode::LLVMCall | Opcode::LLVMFence => {
+                    return None;
+                }
                 _ => {}
             }
         }
@@ -119,7 +156,9 @@ impl Loop {
             _ if value == self.counter => self.start.checked_add(self.step.checked_mul(trip)?),
             LLVMSExt | LLVMZExt | LLVMTrunc => operand(),
             LLVMAdd => operand()?.checked_add(constant()?),
-            LLVMSub => value.operand(0).as_int()?.checked_sub(self.integer(value.operand(1), trip)?),
+            LLVMSub => {
+                value.operand(0).as_int()?.checked_sub(self.integer(value.operand(1), trip)?)
+            }
             _ => None,
         };
         result.filter(|&result| (0..1 << (value.ty().bits().min(32) - 1)).contains(&result))
@@ -130,9 +169,12 @@ impl Loop {
         if !pointer.is_instruction() || pointer.block() != self.block {
             return Some((pointer, 0));
         }
-        let Offsets { constant, terms } = pointer.is(Opcode::LLVMGetElementPtr).then(|| Offsets::of(self.unit, pointer))?;
+        let Offsets { constant, terms } =
+            pointer.is(Opcode::LLVMGetElementPtr).then(|| Offsets::of(self.unit, pointer))?;
         let (base, start) = self.address(pointer.operand(0), trip)?;
-        let add = |sum: i64, (index, scale): (Value, i64)| sum.checked_add(self.integer(index, trip)?.checked_mul(scale)?);
+        let add = |sum: i64, (index, scale): (Value, i64)| {
+            sum.checked_add(self.integer(index, trip)?.checked_mul(scale)?)
+        };
         Some((base, terms.into_iter().try_fold(start.checked_add(constant)?, add)?))
     }
 }

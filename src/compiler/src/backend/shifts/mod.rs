@@ -30,7 +30,10 @@ struct Shift {
 
 /// Chooses the form of each shift register in a function. Returns whether there were any.
 pub fn settle(unit: Unit, function: Value) -> bool {
-    let arrays = function.instructions().into_iter().filter(|instruction| instruction.is(Opcode::LLVMAlloca));
+    let arrays = function
+        .instructions()
+        .into_iter()
+        .filter(|instruction| instruction.is(Opcode::LLVMAlloca));
     arrays.filter_map(|array| settle_array(unit, array)).count() > 0
 }
 
@@ -41,10 +44,18 @@ fn settle_array(unit: Unit, array: Value) -> Option<()> {
         let len = call.calls("memmove").then(|| call.operand(2).as_int())??;
         Some(Shift { call, to: offset(call.operand(0))?, from: offset(call.operand(1))?, len })
     };
-    let shifts: Vec<_> = accesses.iter().filter(|&&(_, index)| index == 0).filter_map(|&(user, _)| shift(user)).collect();
+    let shifts: Vec<_> = accesses
+        .iter()
+        .filter(|&&(_, index)| index == 0)
+        .filter_map(|&(user, _)| shift(user))
+        .collect();
     let first = *shifts.first()?;
 
-    let taps: Vec<_> = accesses.iter().filter(|(user, _)| user.is(Opcode::LLVMLoad)).map(|&(load, _)| load).collect();
+    let taps: Vec<_> = accesses
+        .iter()
+        .filter(|(user, _)| user.is(Opcode::LLVMLoad))
+        .map(|&(load, _)| load)
+        .collect();
     let element = taps.first()?.ty();
     let element_size = unit.size_of(element).cast_signed();
     let size = unit.allocated_size(array)?.cast_signed();
@@ -54,14 +65,20 @@ fn settle_array(unit: Unit, array: Value) -> Option<()> {
     if fits_registers && taps.len() as i64 * 4 >= size / element_size {
         for Shift { call, to, from, len } in shifts {
             let b = Builder::before(unit, call);
-            let places = |start: i64| (0..len / element_size).map(move |i| unit.i64(start + i * element_size));
-            let values: Vec<_> = places(from).map(|at| b.load(element, b.offset(array, at)).aligned(1)).collect();
-            places(to).zip(values).for_each(|(at, value)| _ = b.store(value, b.offset(array, at)).aligned(1));
+            let places = |start: i64| {
+                (0..len / element_size).map(move |i| unit.i64(start + i * element_size))
+            };
+            let values: Vec<_> =
+                places(from).map(|at| b.load(element, b.offset(array, at)).aligned(1)).collect();
+            places(to)
+                .zip(values)
+                .for_each(|(at, value)| _ = b.store(value, b.offset(array, at)).aligned(1));
             call.erase();
         }
         return Some(());
     }
-    (shifts.len() == 1 && first.len * 8 >= size * 7).then(|| window::slide(unit, array, size, first, &accesses))
+    (shifts.len() == 1 && first.len * 8 >= size * 7)
+        .then(|| window::slide(unit, array, size, first, &accesses))
 }
 
 /// Each instruction that reaches an array, with the operand that it does so through, unless the
@@ -74,8 +91,11 @@ fn accesses(array: Value) -> Option<Vec<(Value, usize)>> {
                 pointers.push(user);
                 continue;
             }
-            let borrows = user.intrinsic().is_some() && user.ty().is_void() || user.callee().and_then(services::named).is_some();
-            for (index, _) in user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == pointer) {
+            let borrows = user.intrinsic().is_some() && user.ty().is_void()
+                || user.callee().and_then(services::named).is_some();
+            for (index, _) in
+                user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == pointer)
+            {
                 (borrows || user.address_index() == Some(index)).then_some(())?;
                 accesses.push((user, index));
             }
@@ -89,12 +109,19 @@ fn constant_offset(unit: Unit, array: Value, pointer: Value) -> Option<i64> {
     if pointer == array {
         return Some(0);
     }
-    let offsets = pointer.is(Opcode::LLVMGetElementPtr).then(|| Offsets::of(unit, pointer)).filter(|o| o.terms.is_empty())?;
+    let offsets = pointer
+        .is(Opcode::LLVMGetElementPtr)
+        .then(|| Offsets::of(unit, pointer))
+        .filter(|o| o.terms.is_empty())?;
     constant_offset(unit, array, pointer.operand(0))?.checked_add(offsets.constant)
 }
 
 /// Builds a `memmove`.
 fn move_bytes(builder: &Builder, to: Value, from: Value, len: i64) {
     let unit = builder.unit;
-    builder.intrinsic("memmove", &[to.ty(), from.ty(), unit.int(64)], &[to, from, unit.i64(len), unit.int(1).zero()]);
+    builder.intrinsic(
+        "memmove",
+        &[to.ty(), from.ty(), unit.int(64)],
+        &[to, from, unit.i64(len), unit.int(1).zero()],
+    );
 }

@@ -11,7 +11,8 @@ pub fn slide(unit: Unit, array: Value, size: i64, shift: Shift, accesses: &[(Val
     let (step, travel) = (shift.from - shift.to, size.max(MIN_TRAVEL));
     let home = unit.i64(if step > 0 { 0 } else { travel });
     let b = Builder::after(unit, array.block().function(), array);
-    let track = b.variable(unit.int(8).array((size + travel).cast_unsigned())).aligned(array.alignment());
+    let track =
+        b.variable(unit.int(8).array((size + travel).cast_unsigned())).aligned(array.alignment());
     let position = b.variable(unit.int(64));
     b.store(home, position);
 
@@ -25,7 +26,11 @@ pub fn slide(unit: Unit, array: Value, size: i64, shift: Shift, accesses: &[(Val
             user.forget_alignment(index);
         }
     }
-    for (user, _) in accesses.iter().filter(|(user, _)| user.calls("lifetime.start") || user.calls("lifetime.end")).collect::<Vec<_>>() {
+    for (user, _) in accesses
+        .iter()
+        .filter(|(user, _)| user.calls("lifetime.start") || user.calls("lifetime.end"))
+        .collect::<Vec<_>>()
+    {
         user.erase();
     }
 
@@ -42,7 +47,9 @@ pub fn slide(unit: Unit, array: Value, size: i64, shift: Shift, accesses: &[(Val
     b.either(b.below(slid(), unit.i64(travel + 1)), Vec::new, back_home);
 
     // What the shift does not overwrite keeps its place in the window.
-    let kept = [(0, shift.to), (shift.to + shift.len, size)].into_iter().filter(|(start, end)| start < end);
+    let kept = [(0, shift.to), (shift.to + shift.len, size)]
+        .into_iter()
+        .filter(|(start, end)| start < end);
     let save = |(start, end): (i64, i64)| {
         let copy = b.variable(unit.int(8).array((end - start).cast_unsigned()));
         move_bytes(&b, copy, b.offset(window(), unit.i64(start)), end - start);

@@ -6,9 +6,9 @@
 
 use std::collections::HashSet;
 
-use crate::backend::offsets::Offsets;
 use crate::backend::ir::{Block, Builder, Opcode, Type, Unit, Value};
 use crate::backend::item::{Input, Item};
+use crate::backend::offsets::Offsets;
 
 /// A copy or a fill of up to this many grains is written out, and a longer one is a loop.
 const UNROLLED_GRAINS: i64 = 8;

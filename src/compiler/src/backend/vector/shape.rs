@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::backend::offsets::Offsets;
 use super::schedule::{Order, Schedule};
 use crate::backend::ir::{Block, Opcode, Type, Unit, Value};
 use crate::backend::item::{Input, Item};
+use crate::backend::offsets::Offsets;
 
 /// How deep an expression is searched for a proof that it does not wrap.
 const PROOF_DEPTH: u32 = 8;

@@ -1,0 +1,231 @@
+/* What the compiler's back end makes of work-groups, on the vector path and on the general one. */
+#include <limits.h>
+
+#include "harness.h"
+
+static const char SOURCE[] =
+    "kernel void ids(global uint *out) {\n"
+    "    global uint *mine = out + 24 * get_global_linear_id();\n"
+    "    for (uint d = 0; d < 4; d++) {\n"
+    "        mine[d] = get_global_id(d), mine[4 + d] = get_local_id(d), mine[8 + d] = get_group_id(d);\n"
+    "        mine[12 + d] = get_local_size(d), mine[16 + d] = get_num_groups(d);\n"
+    "    }\n"
+    "    mine[20] = get_local_linear_id(), mine[21] = get_work_dim(), mine[22] = get_enqueued_local_size(0);\n"
+    "}\n"
+    "__attribute__((noinline)) int neighbour(local int *ring, int value) {\n"
+    "    ring[get_local_id(0)] = value;\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    value = ring[(get_local_id(0) + 1) % get_local_size(0)];\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    return value;\n"
+    "}\n"
+    "kernel void ring(global int *out, local int *ring) {\n"
+    "    int seen[7], value = get_global_id(0);\n"
+    "    for (int i = get_local_id(0); i < 7 * get_local_size(0); i += get_local_size(0))\n"
+    "        seen[i / get_local_size(0)] = value = neighbour(ring, value);\n"
+    "    out[get_global_id(0)] = seen[get_global_id(0) % 7];\n"
+    "}\n"
+    "kernel void restricted(global int *restrict out) {\n"
+    "    size_t i = get_global_id(0);\n"
+    "    out[i] = 1;\n"
+    "    barrier(CLK_GLOBAL_MEM_FENCE);\n"
+    "    out[i ^ 32] = i;\n"
+    "    barrier(CLK_GLOBAL_MEM_FENCE);\n"
+    "    out[i] += 1000;\n"
+    "}\n"
+    "kernel void early_return(global int *out) {\n"
+    "    local int shared[64];\n"
+    "    size_t i = get_local_id(0);\n"
+    "    if (i < 20 || i >= 40) return;\n"
+    "    shared[i] = i;\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    out[i] = shared[59 - i];\n"
+    "}\n"
+    "kernel void divide(global int *out) {\n"
+    "    size_t i = get_global_id(0);\n"
+    "    int x = out[i], y = i % 3 - 1;\n"
+    "    out[i] = x / y + x % y + (uint)x / (uint)y * 0 + (int)(((long)x << 32) / y * (y == 0)) + ((int2)x / y).y - x / y;\n"
+    "}\n"
+    "kernel void tickets(global int *out) {\n"
+    "    local int lock, inside;\n"
+    "    lock = inside = 0;\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    while (atomic_cmpxchg(&lock, 0, 1)) {}\n"
+    "    out[inside++] += 1;\n"
+    "    atomic_xchg(&lock, 0);\n"
+    "}\n"
+    "kernel void compact(global int *out) {\n"
+    "    int i = get_global_id(0);\n"
+    "    if (i % 3) out[1 + atomic_add(out, i % 3)] = i % 3;\n"
+    "}\n"
+    "kernel void large(global int *out) {\n"
+    "    int table[3 << 20], i = get_global_id(0);\n"
+    "    for (int k = 0; k < 3 << 20; k += 999) table[k] = k + i;\n"
+    "    out[i] = table[999 * (out[i] + i)];\n"
+    "}\n"
+    "typedef struct { char c; double d; int list[3]; } Mixed;\n"
+    "kernel void unaligned(global int *out, char c, Mixed m, short s, float4 f) {\n"
+    "    int i = get_global_id(0);\n"
+    "    m.list[i % 3] += i;\n"
+    "    out[i] = c + m.c + m.d + m.list[0] + m.list[1] + m.list[2] + s + f.w;\n"
+    "}\n"
+    "kernel void delay(global int *out) {\n"
+    "    int up[300] = {0}, down[303] = {0}, dense[40] = {0};\n"
+    "    down[301] = 7;\n"
+    "    for (int i = 0; i < 4000; i++) {\n"
+    "#pragma unroll\n"
+    "        for (int k = 299; k > 0; k--) up[k] = up[k - 1];\n"
+    "        for (int k = 0; k < 298; k++) down[k] = down[k + 2];\n"
+    "#pragma unroll\n"
+    "        for (int k = 0; k < 39; k++) dense[k] = dense[k + 1];\n"
+    "        up[0] = down[298] = dense[39] = i;\n"
+    "        int sum = up[299] + up[i % 300] + down[0] + down[301];\n"
+    "#pragma unroll\n"
+    "        for (int k = 0; k < 40; k++) sum += dense[k];\n"
+    "        out[i] = sum;\n"
+    "    }\n"
+    "}\n"
+    "kernel void talk(global int *out) { printf(\"%d\", out[get_global_id(0)]); }\n";
+
+enum { WORDS = 8192 };
+
+static struct rig rig;
+static cl_mem buffer;
+static cl_int out[WORDS];
+
+/* Runs `body` once for each way to compile the kernels. */
+static void on_each_path(void (*body)(cl_program)) {
+    rig = rig_open();
+    const char *const paths[] = {"-report", "-no-vectorise", "-cl-opt-disable"};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        printf("with %s\n", paths[i]);
+        memset(out, 0, sizeof out);
+        body(rig_build(&rig, SOURCE, text_of("-cl-std=CL3.0 %s", paths[i])));
+    }
+}
+
+/* A kernel whose first argument is a copy of `out`. */
+static cl_kernel prepared(cl_program program, const char *name) {
+    cl_kernel kernel = kernel_of(program, name);
+    buffer = rig_buffer(&rig, sizeof out, out);
+    SET_ARG(kernel, 0, buffer);
+    return kernel;
+}
+
+static void run(cl_kernel kernel, size_t global, size_t local) {
+    rig_launch(&rig, kernel, global, local);
+    rig_read(&rig, buffer, sizeof out, out);
+}
+
+#define TEST_PATHS(name)                    \
+    static void name(cl_program program);   \
+    TEST_ONCE(name) { on_each_path(name); } \
+    static void name(cl_program program)
+
+TEST_PATHS(ids_are_right_in_uneven_groups) {
+    const size_t offset[] = {3, 1, 2}, global[] = {23, 5, 2}, local[] = {19, 2, 2};
+    CHECK_CL(clEnqueueNDRangeKernel(rig.queue, prepared(program, "ids"), 3, offset, global, local, 0, NULL, NULL));
+    rig_read(&rig, buffer, sizeof out, out);
+    for (size_t item = 0; item < 23 * 5 * 2; item++) {
+        const cl_int *mine = out + 24 * item;
+        const size_t at[] = {item % 23, item / 23 % 5, item / (23 * 5)};
+        for (int d = 0; d < 3; d++) {
+            size_t left = global[d] - at[d] / local[d] * local[d];
+            CHECK_EQ(mine[d], at[d] + offset[d]);
+            CHECK_EQ(mine[4 + d], at[d] % local[d]);
+            CHECK_EQ(mine[8 + d], at[d] / local[d]);
+            CHECK_EQ(mine[12 + d], left < local[d] ? left : local[d]);
+            CHECK_EQ(mine[16 + d], (global[d] + local[d] - 1) / local[d]);
+        }
+        CHECK(mine[3] == 0 && mine[7] == 0 && mine[11] == 0 && mine[15] == 1 && mine[19] == 1);
+        CHECK_EQ(mine[20], (mine[6] * mine[13] + mine[5]) * mine[12] + mine[4]);
+        CHECK(mine[21] == 3 && mine[22] == 19);
+    }
+}
+
+TEST_PATHS(barriers_work_in_a_function_called_from_a_loop) {
+    cl_kernel kernel = prepared(program, "ring");
+    CHECK_CL(clSetKernelArg(kernel, 1, 50 * sizeof(cl_int), NULL));
+    run(kernel, 150, 50);
+    for (int i = 0; i < 150; i++) CHECK_EQ(out[i], i / 50 * 50 + (i + 1 + i % 7) % 50);
+}
+
+TEST_PATHS(restrict_does_not_carry_a_value_over_a_barrier) {
+    run(prepared(program, "restricted"), 64, 64);
+    for (int i = 0; i < 64; i++) CHECK_EQ(out[i], (i ^ 32) + 1000);
+}
+
+TEST_PATHS(items_that_return_early_do_not_stop_the_others) {
+    run(prepared(program, "early_return"), 64, 64);
+    for (int i = 0; i < 64; i++) CHECK_EQ(out[i], i < 20 || i >= 40 ? 0 : 59 - i);
+}
+
+TEST_PATHS(division_never_traps) {
+    for (int i = 0; i < 60; i++) out[i] = i < 30 ? INT_MIN : i;
+    run(prepared(program, "divide"), 60, 0);
+    for (int i = 30; i < 60; i++)
+        if (i % 3 != 1) CHECK_EQ(out[i], i * (i % 3 - 1));
+}
+
+TEST_PATHS(a_lock_in_local_memory_does_not_deadlock) {
+    run(prepared(program, "tickets"), 40, 40);
+    for (int i = 0; i <= 40; i++) CHECK_EQ(out[i], i < 40);
+}
+
+TEST_PATHS(an_atomic_counter_hands_out_disjoint_ranges) {
+    run(prepared(program, "compact"), 999, 0);
+    CHECK_EQ(out[0], 999);
+    int at = 1;
+    while (at < 1000 && out[at] != 0) at += out[at];
+    CHECK_EQ(at, 1000);
+}
+
+TEST_PATHS(a_private_array_of_12_mib_works) {
+    run(prepared(program, "large"), 8, 4);
+    for (int i = 0; i < 8; i++) CHECK_EQ(out[i], 1000 * i);
+}
+
+TEST_PATHS(packed_arguments_arrive_and_each_item_has_its_own_copy) {
+    const struct {
+        cl_char c;
+        cl_double d;
+        cl_int list[3];
+    } mixed = {2, 40, {100, 200, 300}};
+    const cl_char c = -1;
+    const cl_short s = -5000;
+    const cl_float4 f = {{0, 0, 0, 70000}};
+    cl_kernel kernel = prepared(program, "unaligned");
+    SET_ARG(kernel, 1, c);
+    SET_ARG(kernel, 2, mixed);
+    SET_ARG(kernel, 3, s);
+    SET_ARG(kernel, 4, f);
+    run(kernel, 50, 50);
+    for (int i = 0; i < 50; i++) CHECK_EQ(out[i], 65641 + i);
+}
+
+static int at_least_0(int value) { return value < 0 ? 0 : value; }
+
+TEST_PATHS(long_shift_registers_delay_by_their_length) {
+    run(prepared(program, "delay"), 1, 1);
+    for (int i = 0; i < 4000; i++) {
+        int sum = at_least_0(i - 299) + i / 300 * 300 + at_least_0(i - 149) + 7;
+        for (int k = 0; k < 40; k++) sum += at_least_0(i - k);
+        CHECK_EQ(out[i], sum);
+    }
+}
+
+TEST_ONCE(the_report_says_why_a_kernel_is_not_vectorised) {
+    rig = rig_open();
+    const char *log = build_log(rig_build(&rig, SOURCE, "-cl-std=CL3.0 -report"), rig.device);
+    CHECK_CONTAINS(log, "ring: vectorised across");
+    CHECK_CONTAINS(log, "talk: not vectorised across work-items: it uses printf");
+    CHECK_CONTAINS(log, "tickets: not vectorised across work-items: a loop waits");
+}
+
+TEST_ONCE(a_private_array_past_the_limit_is_refused) {
+    const char *source = "kernel void k(global int *p) { char big[1ul << 33]; big[p[0]] = 1; p[1] = big[p[2]]; }";
+    rig = rig_open();
+    cl_program program = clCreateProgramWithSource(rig.context, 1, &source, NULL, NULL);
+    CHECK_ERR(clBuildProgram(program, 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+    CHECK_CONTAINS(build_log(program, rig.device), "private variables of kernel k take 8589934592 bytes");
+}
