@@ -257,11 +257,14 @@ impl Backend<'_, '_> {
 
     /// Widens the item functions that allow it.
     fn vectorise(&self, jobs: &mut [Job<'_>]) -> Result<()> {
-        let (unit, Options { cpu, optimise, vectorise, .. }) = (self.unit, *self.options);
+        let (unit, Options { cpu, optimise, vectorise, check }) = (self.unit, *self.options);
         for Job { kernel, item, info, .. } in jobs.iter_mut() {
-            let choice = match optimise && vectorise {
-                true => vector::choose_lanes(unit, *item, cpu, kernel.required_size),
-                false => Err(vector::Obstacle::Disabled),
+            let choice = if !(optimise && vectorise) {
+                Err(vector::Obstacle::Disabled)
+            } else if check && item.function.instructions().into_iter().any(queries::is_barrier) {
+                Err(vector::Obstacle::CheckedBarriers)
+            } else {
+                vector::choose_lanes(unit, *item, cpu, kernel.required_size)
             };
             info.lanes = choice.unwrap_or(1);
             info.remark = match choice {

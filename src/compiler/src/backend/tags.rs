@@ -81,8 +81,10 @@ impl Twins {
             self.unfinished.push((pointer, twin));
             return twin;
         }
-        let builder = Builder::after(self.unit, self.function, pointer);
         let twins: Vec<_> = sources(pointer).iter().map(|source| self.known[source]).collect();
+        // A constant has no place of its own, so its twin follows that of its source.
+        let anchor = twins.first().copied().filter(|_| pointer.is_constant()).unwrap_or(pointer);
+        let builder = Builder::after(self.unit, self.function, anchor);
         match twins[..] {
             [base] if pointer.is(Opcode::LLVMGetElementPtr) => builder.element(
                 pointer.source_type(),
@@ -92,6 +94,9 @@ impl Twins {
             ),
             [same] => same,
             [yes, no] => builder.select(pointer.operand(0), yes, no),
+            _ if let Some(address) = pointer.is(Opcode::LLVMIntToPtr).then(|| pointer.operand(0).as_int()).flatten() => {
+                builder.cast(Opcode::LLVMIntToPtr, self.unit.u64(address.cast_unsigned() & ADDRESS_MASK), flat)
+            }
             _ => {
                 let cast = builder.cast(Opcode::LLVMAddrSpaceCast, pointer, flat);
                 if from == space::LOCAL || pointer.is_global() {

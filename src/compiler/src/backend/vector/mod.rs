@@ -48,6 +48,8 @@ pub enum Obstacle {
     LargeArrays,
     #[error("its own vector types are wide enough")]
     WideTypes,
+    #[error("its barriers are checked for each work-item")]
+    CheckedBarriers,
     #[error("it is too large")]
     TooLarge,
 }
