@@ -51,7 +51,7 @@ static const char SOURCE[] =
     "    lock = inside = 0;\n"
     "    barrier(CLK_LOCAL_MEM_FENCE);\n"
     "    while (atomic_cmpxchg(&lock, 0, 1)) {}\n"
-    "    out[inside++] += 1;\n"
+    "    out[inside++] += 1, out[64 + get_local_id(0)] = 1;\n"
     "    atomic_xchg(&lock, 0);\n"
     "}\n"
     "kernel void compact(global int *out) {\n"
@@ -217,9 +217,9 @@ TEST_PATHS(long_shift_registers_delay_by_their_length) {
 TEST_ONCE(the_report_says_why_a_kernel_is_not_vectorised) {
     rig = rig_open();
     const char *log = build_log(rig_build(&rig, SOURCE, "-cl-std=CL3.0 -report"), rig.device);
-    CHECK_CONTAINS(log, "ring: vectorised across");
-    CHECK_CONTAINS(log, "talk: not vectorised across work-items: it uses printf");
-    CHECK_CONTAINS(log, "tickets: not vectorised across work-items: a loop waits");
+    CHECK_CONTAINS(log, "'ring': vectorised across");
+    CHECK_CONTAINS(log, "'talk': not vectorised across work-items: it uses printf");
+    CHECK_CONTAINS(log, "'tickets': not vectorised across work-items: a loop waits");
 }
 
 TEST_ONCE(a_private_array_past_the_limit_is_refused) {

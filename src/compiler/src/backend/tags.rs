@@ -94,8 +94,14 @@ impl Twins {
             ),
             [same] => same,
             [yes, no] => builder.select(pointer.operand(0), yes, no),
-            _ if let Some(address) = pointer.is(Opcode::LLVMIntToPtr).then(|| pointer.operand(0).as_int()).flatten() => {
-                builder.cast(Opcode::LLVMIntToPtr, self.unit.u64(address.cast_unsigned() & ADDRESS_MASK), flat)
+            _ if let Some(address) =
+                pointer.is(Opcode::LLVMIntToPtr).then(|| pointer.operand(0).as_int()).flatten() =>
+            {
+                builder.cast(
+                    Opcode::LLVMIntToPtr,
+                    self.unit.u64(address.cast_unsigned() & ADDRESS_MASK),
+                    flat,
+                )
             }
             _ => {
                 let cast = builder.cast(Opcode::LLVMAddrSpaceCast, pointer, flat);

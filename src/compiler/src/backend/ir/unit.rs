@@ -48,11 +48,6 @@ impl Unit {
         Type(llvm!(LLVMDoubleTypeInContext(self.context())))
     }
 
-    /// The type `float`.
-    pub fn float(self) -> Type {
-        Type(llvm!(LLVMFloatTypeInContext(self.context())))
-    }
-
     /// The type `void`.
     pub fn void(self) -> Type {
         Type(llvm!(LLVMVoidTypeInContext(self.context())))

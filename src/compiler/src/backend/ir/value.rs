@@ -217,13 +217,6 @@ impl Value {
             || llvm!(LLVMGetOrdering(self.0)) != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic
     }
 
-    /// Makes a load or a store an ordinary one: neither atomic nor volatile.
-    pub fn make_plain(self) {
-        llvm!(LLVMSetOrdering(self.0, LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic));
-        llvm!(LLVMSetAtomicSingleThread(self.0, 0));
-        llvm!(LLVMSetVolatile(self.0, 0));
-    }
-
     /// Whether an atomic operation is marked as seen by one thread only.
     pub fn is_single_thread(self) -> bool {
         llvm!(LLVMIsAtomicSingleThread(self.0)) != 0
