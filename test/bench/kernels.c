@@ -111,9 +111,9 @@ static double bodies(int i, int n) {
 }
 
 static double histogram(int i, int n) {
-    static int bins[256], counted;
-    for (; counted < n; counted++) bins[w[counted] & 255]++;
-    return bins[i];
+    int count = 0;
+    for (int k = 0; k < n; k++) count += bytes[4 * k] == i;
+    return count;
 }
 
 __attribute__((optimize("fp-contract=off"))) static double mandelbrot(int i, int n) {
@@ -185,7 +185,7 @@ static const struct kernel {
     {"waves", {M}, {0}, 20, M, FLOAT, waves},
     {"doubles", {M}, {0}, 1, M, FLOAT, doubles},
     {"bodies", {4 * K}, {64}, 4 * K, 16 * K, FLOAT, bodies},
-    {"histogram_local", {16 * K}, {256}, 4 * M, 256, WORD, histogram},
+    {"histogram_local", {16 * K}, {256}, 2 * M, 256, WORD, histogram},
     {"histogram_global", {M / 2}, {0}, M / 2, 256, WORD, histogram},
     {"mandelbrot", {512, 512}, {0}, 256, 512 * 512, WORD, mandelbrot},
     {"collatz", {M / 8}, {0}, 1, M / 8, WORD, collatz},

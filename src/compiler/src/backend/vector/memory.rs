@@ -243,7 +243,8 @@ impl Widener<'_> {
     fn unrolled(&self, access: Access, is_load: bool) -> Vec<Value> {
         let b = &self.builder;
         let ty = access.element.vector(access.components);
-        let pointers = b.select(self.mask, self.vector(access.pointer), self.splat(b.variable(ty)));
+        let dummy = b.cast(Opcode::LLVMAddrSpaceCast, b.variable(ty), access.pointer.ty());
+        let pointers = b.select(self.mask, self.vector(access.pointer), self.splat(dummy));
         let pointer = |lane| b.member(pointers, lane);
         let layout = Layout { lanes: self.lanes, pitch: access.components, reversed: false };
         if is_load {
