@@ -136,8 +136,9 @@ impl Portable {
             }
             circuit.stack_bytes = info.stack_bytes;
             circuit.scratch_bytes_per_item = info.scratch_bytes_per_item;
-            circuit.local_bytes =
-                info.local_bytes.next_multiple_of(LOCAL_ALIGNMENT) + entry.local_bytes;
+            circuit.local_bytes = info.local_bytes.next_multiple_of(LOCAL_ALIGNMENT)
+                + entry.local_bytes
+                + 2 * backend::LOCAL_MARGIN_BYTES;
         }
         bitstream.cpu_features = cpu.features().into_iter().map(str::to_owned).collect();
         bitstream.native = native.shared_object.into();

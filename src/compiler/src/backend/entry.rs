@@ -12,6 +12,7 @@ use fabricl_format::abi::{Launch, Service, Worker};
 use super::Argument;
 use super::ir::{Block, Builder, Opcode, Type, Unit, Value};
 use super::item::{END, Input, Item};
+use super::locals::MARGIN_BYTES;
 use super::regions::{FRAME_HEADER_BYTES, Regions};
 
 /// A frame's header: the lanes in use, the region that the chunk waits for, and its local ids.
@@ -76,6 +77,8 @@ struct Entry<'a> {
     local_memory: Value,
     scratch: Value,
     stack: [Value; 2],
+    /// What the group kept at the last barrier, and what it keeps at the next.
+    kept: [Value; 2],
     arguments: Vec<Value>,
 }
 
@@ -100,7 +103,8 @@ impl<'a> Entry<'a> {
             builder.load(ty, builder.offset(base, unit.u64(offset as u64)))
         };
         let triple = |offset: usize| from_fn(|d| field(long, launch, offset + 8 * d));
-        let local_memory = field(pointer, worker, offset_of!(Worker, local));
+        let local_memory = builder
+            .offset(field(pointer, worker, offset_of!(Worker, local)), unit.u64(MARGIN_BYTES));
         let packed = field(pointer, launch, offset_of!(Launch, args));
         let arguments = plan.parameters.iter().zip(plan.item.arguments());
         let bound = |input, intrinsic| match plan.item.input(input).is_used() {
@@ -122,6 +126,7 @@ impl<'a> Entry<'a> {
             arguments: arguments
                 .map(|(how, value)| unpack(&builder, how, value.ty(), packed, local_memory))
                 .collect(),
+            kept: from_fn(|_| builder.variable(unit.int(8).array(plan.regions.kept_bytes))),
             local_memory,
             plan,
             unit,
@@ -168,6 +173,13 @@ impl<'a> Entry<'a> {
         b.ret(None);
     }
 
+    fn needs_local_id(&self, dimension: usize) -> bool {
+        let from_it = [Input::LocalId(dimension), Input::GlobalId(dimension)];
+        dimension == 0
+            || self.plan.check
+            || from_it.into_iter().any(|input| self.plan.item.input(input).is_used())
+    }
+
     fn uses_local_arguments(&self) -> bool {
         self.plan
             .parameters
@@ -208,6 +220,7 @@ impl<'a> Entry<'a> {
                 b.store(self.unit.i32(END), next);
                 self.later_region(group, region, frames_end, next);
             }
+            b.copy_bytes(self.kept[0], self.kept[1], regions.kept_bytes);
             if self.plan.check {
                 self.check_arrival(group, frames_end, b.get(next));
             }
@@ -226,7 +239,7 @@ impl<'a> Entry<'a> {
         let start: [_; 3] = from_fn(|_| b.phi(long, &[(long.zero(), before)]));
         let row_frame = b.phi(unit.pointer(), &[(self.scratch, before)]);
         let mut end = group.size[0];
-        if self.plan.lanes > 1 {
+        if self.plan.lanes > 1 && self.plan.item.input(Input::ShortGlobalId).is_used() {
             let phase = b.and(b.add(group.first_item[0], start[0]), unit.i64(ID_PERIOD - 1));
             end = b.min(end, b.add(start[0], b.sub(unit.i64(ID_PERIOD), phase)));
         }
@@ -238,7 +251,9 @@ impl<'a> Entry<'a> {
         let chunk = Chunk { local_id: [x, start[1], start[2]], lanes: in_use, frame };
         if self.has_barriers() {
             b.store(in_use, self.header(frame, LANES_AT));
-            for (d, id) in chunk.local_id.into_iter().enumerate() {
+            for (d, id) in
+                chunk.local_id.into_iter().enumerate().filter(|&(d, _)| self.needs_local_id(d))
+            {
                 b.store(b.resize(id, unit.int(32), false), self.header(frame, LOCAL_ID_AT + 4 * d));
             }
         }
@@ -261,9 +276,12 @@ impl<'a> Entry<'a> {
     fn later_region(&self, group: &Group, region: u32, frames_end: Value, next: Value) {
         let b = &self.builder;
         self.each_frame(frames_end, |chunk, waits_for| {
-            b.when(b.equal(waits_for, self.unit.i32(region)), || {
-                self.run(group, chunk, region, next)
-            });
+            let run = || self.run(group, chunk, region, next);
+            if self.plan.regions.lockstep {
+                run()
+            } else {
+                b.when(b.equal(waits_for, self.unit.i32(region)), run)
+            }
         });
     }
 
@@ -329,6 +347,8 @@ impl<'a> Entry<'a> {
                     _ if !parameter.is_used() => parameter.ty().zero(),
                     Input::Region => unit.i32(region),
                     Input::Frame => chunk.frame,
+                    Input::Kept => self.kept[0],
+                    Input::ToKeep => self.kept[1],
                     Input::LocalMemory => self.local_memory,
                     Input::PrivateStart => private[0],
                     Input::PrivateEnd => private[1],
@@ -351,7 +371,9 @@ impl<'a> Entry<'a> {
             self.plan.item.function,
             &inputs.chain(self.arguments.iter().copied()).collect::<Vec<_>>(),
         );
-        if self.has_barriers() {
+        if self.plan.regions.lockstep {
+            b.store(stopped, next);
+        } else {
             b.store(stopped, self.header(chunk.frame, REGION_AT));
             b.store(b.intrinsic("umax", &[stopped.ty()], &[b.get(next), stopped]), next);
         }
@@ -377,8 +399,7 @@ fn unpack(
         }
         (_, Some((structure, alignment))) => {
             let copy = builder.variable(structure).aligned(alignment.max(unit.align_of(structure)));
-            let arguments = [copy, source, unit.u64(unit.size_of(structure)), unit.int(1).zero()];
-            builder.intrinsic("memcpy", &[copy.ty(), source.ty(), unit.int(64)], &arguments);
+            builder.copy_bytes(copy, source, unit.size_of(structure));
             copy
         }
         (_, None) => builder.load(ty, source).aligned(1),

@@ -18,6 +18,10 @@ pub enum Input {
     Region,
     /// Where this call keeps values from one region to the next.
     Frame,
+    /// What the whole group kept at the last barrier.
+    Kept,
+    /// Where to put what the whole group keeps at the next.
+    ToKeep,
     /// The group's local memory.
     LocalMemory,
     /// The lowest address of a private variable.
@@ -60,6 +64,8 @@ impl Input {
         let plain = [
             Region,
             Frame,
+            Kept,
+            ToKeep,
             LocalMemory,
             PrivateStart,
             PrivateEnd,
@@ -85,11 +91,20 @@ impl Input {
     fn ty(self, unit: Unit) -> Type {
         use Input::*;
         match self {
-            Frame | LocalMemory => unit.pointer(),
+            Frame | Kept | ToKeep | LocalMemory => unit.pointer(),
             PrivateStart | PrivateEnd | Lanes | GlobalId(_) | GlobalSize(_) | Groups(_)
             | GlobalOffset(_) => unit.int(64),
             _ => unit.int(32),
         }
+    }
+
+    /// Whether it may differ between two calls that run one region of one group.
+    pub fn differs_in_group(self) -> bool {
+        use Input::*;
+        matches!(
+            self,
+            Frame | PrivateStart | PrivateEnd | Lanes | ShortGlobalId | LocalId(_) | GlobalId(_)
+        )
     }
 
     /// Whether it rises by one from each lane to the next. The others are the same in all lanes.

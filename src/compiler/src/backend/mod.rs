@@ -36,6 +36,7 @@ pub use cpu::Cpu;
 use entry::Parameter;
 use ir::{Unit, Value};
 use item::Item;
+pub use locals::MARGIN_BYTES as LOCAL_MARGIN_BYTES;
 pub use queries::provides;
 
 use crate::error::{Error, Result};
@@ -258,6 +259,9 @@ impl Backend<'_, '_> {
     /// Widens the item functions that allow it.
     fn vectorise(&self, jobs: &mut [Job<'_>]) -> Result<()> {
         let (unit, Options { cpu, optimise, vectorise, check }) = (self.unit, *self.options);
+        if optimise && vectorise {
+            self.run(passes::CANONICAL)?;
+        }
         for Job { kernel, item, info, .. } in jobs.iter_mut() {
             let choice = if !(optimise && vectorise) {
                 Err(vector::Obstacle::Disabled)
@@ -275,7 +279,6 @@ impl Backend<'_, '_> {
         if jobs.iter().all(|job| job.info.lanes == 1) {
             return Ok(());
         }
-        self.run(passes::CANONICAL)?;
         for job in jobs.iter_mut().filter(|job| job.info.lanes > 1) {
             job.item = vector::vectorise(unit, job.item, cpu, job.info.lanes);
         }
@@ -286,9 +289,17 @@ impl Backend<'_, '_> {
     fn form_entries(&self, jobs: &mut [Job<'_>]) -> Result<Vec<Value>> {
         let unit = self.unit;
         unit.definitions().into_iter().for_each(|function| locals::unlock_atomics(unit, function));
+        let analyse = self.options.optimise
+            && !self.options.check
+            && unit.functions().into_iter().any(queries::is_barrier_function);
+        if analyse {
+            self.run(passes::CANONICAL)?;
+        }
         let mut entries = Vec::new();
         for Job { kernel, item, parameters, info } in jobs {
-            let regions = &regions::split(unit, *item);
+            let agreement =
+                if analyse { vector::Agreement::of(unit, *item) } else { Default::default() };
+            let regions = &regions::split(unit, *item, &agreement);
             // A row of one work-item fills a whole frame, so there may be as many frames as items.
             info.scratch_bytes_per_item = regions.frame_bytes;
             let (symbol, check) = (&kernel.entry, self.options.check);

@@ -54,7 +54,12 @@ pub fn names_barrier(name: &str) -> bool {
 
 /// Whether an instruction is a barrier, once [`answer`] has run.
 pub fn is_barrier(instruction: Value) -> bool {
-    instruction.callee().is_some_and(|callee| callee.name() == BARRIER)
+    instruction.callee().is_some_and(is_barrier_function)
+}
+
+/// Whether a function is the one that barriers call.
+pub fn is_barrier_function(function: Value) -> bool {
+    function.name() == BARRIER
 }
 
 /// Replaces the queries in an item function by their answers.

@@ -2,16 +2,18 @@
 //!
 //! At a barrier the function returns that barrier's number, and a call with that number goes on
 //! behind it. What is live across a barrier is computed again if that is cheap, and is otherwise
-//! kept in the call's *frame*, as are all private variables.
+//! kept: once if it is the same for the whole group, and if not in the call's *frame*, as are all
+//! private variables.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use fabricl_format::abi::WORKER_ALIGNMENT;
 
 use super::graph::Graph;
-use super::ir::{Block, Builder, Opcode, Type, Unit, Value};
+use super::ir::{Block, Builder, Opcode, Unit, Value};
 use super::item::{END, Input, Item};
 use super::queries::is_barrier;
+use super::vector::Agreement;
 
 /// The bytes at the start of a frame that belong to the entry point.
 pub const FRAME_HEADER_BYTES: u64 = 24;
@@ -27,6 +29,10 @@ pub struct Regions {
     pub sites: Vec<Option<String>>,
     /// The distance between frames; 0 if there is no barrier.
     pub frame_bytes: u64,
+    /// The size of what the whole group keeps.
+    pub kept_bytes: u64,
+    /// Whether all calls of a region are certain to return the same.
+    pub lockstep: bool,
 }
 
 /// A barrier: the block that ends at it, and the block that follows it.
@@ -36,14 +42,20 @@ struct Cut {
 }
 
 /// Cuts an item function at its barriers.
-pub fn split(unit: Unit, item: Item) -> Regions {
+pub fn split(unit: Unit, item: Item, agreement: &Agreement) -> Regions {
     let function = item.function;
     let barriers: Vec<_> =
         function.instructions().into_iter().filter(|&call| is_barrier(call)).collect();
     let sites =
         std::iter::once(None).chain(barriers.iter().map(|barrier| barrier.site())).collect();
     if barriers.is_empty() {
-        return Regions { next: vec![BTreeSet::new()], sites, frame_bytes: 0 };
+        return Regions {
+            next: vec![BTreeSet::new()],
+            sites,
+            frame_bytes: 0,
+            kept_bytes: 0,
+            lockstep: true,
+        };
     }
 
     let start = function.entry();
@@ -60,7 +72,7 @@ pub fn split(unit: Unit, item: Item) -> Regions {
 
     let cuts: Vec<_> = barriers.into_iter().map(|barrier| cut_at(unit, barrier)).collect();
     let start = dispatch.successors()[0];
-    carry_values(&mut frame, function, &cuts);
+    let kept_bytes = carry_values(&mut frame, item, &cuts, &agreement.values);
 
     dispatch.terminator().erase();
     let resumes: Vec<_> = (1..).zip(cuts.iter().map(|cut| cut.after)).collect();
@@ -79,6 +91,8 @@ pub fn split(unit: Unit, item: Item) -> Regions {
         next: next.collect(),
         sites,
         frame_bytes: frame.size.next_multiple_of(frame.alignment),
+        kept_bytes,
+        lockstep: agreement.lockstep,
     }
 }
 
@@ -121,12 +135,6 @@ impl Frame {
             .offset(self.base, self.unit.u64(offset))
     }
 
-    /// Room for a value, and that room's alignment.
-    fn slot(&mut self, ty: Type) -> (Value, u32) {
-        let alignment = self.unit.align_of(ty).min(64);
-        (self.reserve(self.unit.size_of(ty), alignment), alignment)
-    }
-
     /// Moves the function's private variables into the frame.
     fn take_variables(&mut self, function: Value) {
         for instruction in function.instructions() {
@@ -143,11 +151,23 @@ impl Frame {
     }
 }
 
-/// Makes each value that is live across a barrier available behind it.
-fn carry_values(frame: &mut Frame, function: Value, cuts: &[Cut]) {
-    let (unit, graph) = (frame.unit, Graph::of(function));
-    let resumes: HashSet<_> =
-        cuts.iter().filter_map(|cut| graph.index.get(&cut.after).copied()).collect();
+/// How a value gets across a barrier.
+#[derive(Clone, Copy)]
+enum Carriage {
+    Recomputed,
+    /// At this offset in what the group keeps.
+    Kept(Value),
+    /// At this address in the frame, with this alignment.
+    InFrame(Value, u32),
+}
+
+/// Makes each value that is live across a barrier available behind it. Returns the size of what the
+/// group keeps, which is those of them that are `common`.
+fn carry_values(frame: &mut Frame, item: Item, cuts: &[Cut], common: &HashSet<Value>) -> u64 {
+    let (unit, function) = (frame.unit, item.function);
+    let graph = Graph::of(function);
+    let resumes: HashMap<_, _> =
+        cuts.iter().filter_map(|cut| Some((*graph.index.get(&cut.after)?, cut))).collect();
     let values = graph.blocks[1..].iter().flat_map(|block| block.instructions());
     let live: Vec<_> = values
         .map(|value| (value, live_at(&graph, value, &resumes)))
@@ -155,33 +175,52 @@ fn carry_values(frame: &mut Frame, function: Value, cuts: &[Cut]) {
         .collect();
 
     // All copies are made first, while operands still are the values themselves.
-    let mut restored = Vec::new();
+    let (mut restored, mut kept_bytes) = (Vec::new(), 0u64);
     for (value, nodes) in live {
-        let mut budget = RECOMPUTE_LIMIT;
-        let slot = (!is_cheap(value, frame.dispatch, &mut budget)).then(|| frame.slot(value.ty()));
-        let restore = |&node: &usize| {
-            let builder = Builder::before(unit, graph.blocks[node].terminator());
-            let copy = match slot {
-                Some((address, alignment)) => builder.load(value.ty(), address).aligned(alignment),
-                None => recompute(&builder, value, frame.dispatch),
-            };
-            (graph.blocks[node], copy)
+        let carriage = if is_cheap(value, frame.dispatch, &mut { RECOMPUTE_LIMIT }) {
+            Carriage::Recomputed
+        } else if common.contains(&value) {
+            let offset = unit.u64(kept_bytes);
+            kept_bytes += unit.size_of(value.ty());
+            Carriage::Kept(offset)
+        } else {
+            let alignment = unit.align_of(value.ty()).min(64);
+            Carriage::InFrame(frame.reserve(unit.size_of(value.ty()), alignment), alignment)
         };
-        restored.push((value, slot, nodes.iter().map(restore).collect::<Vec<_>>()));
+        let restore = |node: &usize| {
+            let cut = resumes[node];
+            let b = Builder::before(unit, cut.after.terminator());
+            let copy = match carriage {
+                Carriage::Recomputed => recompute(&b, value, frame.dispatch),
+                Carriage::Kept(offset) => {
+                    b.load(value.ty(), b.offset(item.input(Input::Kept), offset)).aligned(1)
+                }
+                Carriage::InFrame(address, alignment) => {
+                    b.load(value.ty(), address).aligned(alignment)
+                }
+            };
+            (cut, copy)
+        };
+        restored.push((value, carriage, nodes.iter().map(restore).collect::<Vec<_>>()));
     }
-    for (value, slot, copies) in restored {
+    for (value, carriage, copies) in restored {
         let variable = demote(unit, function, value);
-        if let Some((address, alignment)) = slot {
+        if let Carriage::InFrame(address, alignment) = carriage {
             Builder::after(unit, function, value).store(value, address).aligned(alignment);
         }
-        for (block, copy) in copies {
-            Builder::before(unit, block.terminator()).store(copy, variable);
+        for (cut, copy) in copies {
+            Builder::before(unit, cut.after.terminator()).store(copy, variable);
+            if let Carriage::Kept(offset) = carriage {
+                let b = Builder::before(unit, cut.before.terminator());
+                b.store(b.get(variable), b.offset(item.input(Input::ToKeep), offset)).aligned(1);
+            }
         }
     }
+    kept_bytes
 }
 
 /// Those of `resumes` at whose start a value is live.
-fn live_at(graph: &Graph, value: Value, resumes: &HashSet<usize>) -> BTreeSet<usize> {
+fn live_at(graph: &Graph, value: Value, resumes: &HashMap<usize, &Cut>) -> BTreeSet<usize> {
     let home = graph.node_of(value);
     let mut work = Vec::new();
     for user in value.users() {
@@ -198,7 +237,7 @@ fn live_at(graph: &Graph, value: Value, resumes: &HashSet<usize>) -> BTreeSet<us
             work.extend(&graph.flow.predecessors[node]);
         }
     }
-    live.retain(|node| resumes.contains(node));
+    live.retain(|node| resumes.contains_key(node));
     live
 }
 

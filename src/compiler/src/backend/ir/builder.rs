@@ -293,6 +293,12 @@ impl Builder {
         Value(llvm!(LLVMBuildStore(self.raw, value.0, pointer.0)))
     }
 
+    /// Copies bytes to a place that does not overlap them.
+    pub fn copy_bytes(&self, to: Value, from: Value, len: u64) {
+        let arguments = [to, from, self.unit.u64(len), self.unit.int(1).zero()];
+        self.intrinsic("memcpy", &[to.ty(), from.ty(), self.unit.int(64)], &arguments);
+    }
+
     /// A `getelementptr`.
     pub fn element(&self, ty: Type, pointer: Value, indices: &[Value], in_bounds: bool) -> Value {
         let (indices, len) = (indices.as_ptr().cast_mut().cast(), count(indices.len()));

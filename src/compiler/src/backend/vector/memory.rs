@@ -1,9 +1,10 @@
 //! Loads, stores and atomics across lanes.
 
 use super::shape::Shape;
-use super::values::Widener;
+use super::values::{Memory, Widener};
 use crate::backend::Cpu;
-use crate::backend::ir::{AtomicOp, Opcode, Type, Value};
+use crate::backend::ir::{Opcode, Type, Value};
+use crate::backend::locals::MARGIN_BYTES;
 
 /// A contiguous access may cover this many times the elements that it wants.
 const SPARSEST: u32 = 4;
@@ -158,31 +159,35 @@ impl Widener<'_> {
         )
     }
 
-    /// Uses the plain form of an access when all lanes run, if the masked form is slow.
-    fn unmasked_if_full(
-        &self,
-        slow: bool,
-        plain: impl FnOnce() -> Vec<Value>,
-        masked: impl FnOnce() -> Vec<Value>,
-    ) -> Vec<Value> {
-        let b = &self.builder;
-        if slow { b.either(b.not(self.any(b.not(self.mask))), plain, masked) } else { masked() }
-    }
-
+    /// Loads a span. A masked load is avoided where possible: on some processors it does not train
+    /// the prefetcher, and it is very slow if a lane that is off lies in a page that is absent.
     fn load_span(&self, access: Access, layout: Layout, base: Value) -> Vec<Value> {
         let (b, ty) = (&self.builder, access.element.vector(layout.len()));
         let (start, mask) = self.span(access, layout, base);
-        let whole = self.unmasked_if_full(
-            !self.masks(access.size),
-            || vec![b.load(ty, start).aligned(access.alignment)],
-            || {
-                vec![b.intrinsic(
-                    "masked.load",
-                    &[ty, start.ty()],
-                    &[start, self.unit.i32(access.alignment), mask, ty.zero()],
-                )]
-            },
-        )[0];
+        let plain =
+            |ty, first| b.load(ty, self.component(access, start, first)).aligned(access.alignment);
+        // The gap behind the last lane may not exist, so the upper half is loaded from lower down.
+        let exact = || match (layout.len() / 2, layout.pitch - access.components) {
+            (_, 0) => plain(ty, 0),
+            (half, gap) => {
+                let halves = [0, half - gap].map(|first| plain(access.element.vector(half), first));
+                let source =
+                    |i| Some(if i < half { i } else { i + gap }).filter(|&i| i < layout.len());
+                b.shuffle(halves[0], halves[1], (0..layout.len()).map(source))
+            }
+        };
+        let masked = || {
+            b.intrinsic(
+                "masked.load",
+                &[ty, start.ty()],
+                &[start, self.unit.i32(access.alignment), mask, ty.zero()],
+            )
+        };
+        let whole = match self.memory(access.pointer) {
+            Memory::Local if self.unit.size_of(ty) <= MARGIN_BYTES => plain(ty, 0),
+            Memory::Private if self.masks(access.size) => masked(),
+            _ => b.either(self.is_full(), || vec![exact()], || vec![masked()])[0],
+        };
         let component = |index| {
             b.pick(whole, (0..self.lanes).map(|lane| layout.rank(lane) * layout.pitch + index))
         };
@@ -194,29 +199,54 @@ impl Widener<'_> {
         let (start, mask) = self.span(access, layout, base);
         let parts = b.concatenate(&self.parts(access.instruction.operand(0)));
         let whole = b.shuffle(parts, parts.ty().poison(), layout.sources(access.components));
+        let alignment = self.unit.i32(access.alignment);
         let done = |_| Vec::new();
-        self.unmasked_if_full(
-            self.cpu < Cpu::V4 && layout.pitch == access.components,
-            || done(b.store(whole, start).aligned(access.alignment)),
-            || {
-                done(b.intrinsic(
-                    "masked.store",
-                    &[whole.ty(), start.ty()],
-                    &[whole, start, self.unit.i32(access.alignment), mask],
-                ))
-            },
-        )
+        let masked = || {
+            done(b.intrinsic(
+                "masked.store",
+                &[whole.ty(), start.ty()],
+                &[whole, start, alignment, mask],
+            ))
+        };
+        if layout.pitch != access.components
+            || self.cpu == Cpu::V4 && self.memory(access.pointer) != Memory::Shared
+        {
+            return masked();
+        }
+        b.either(self.is_full(), || done(b.store(whole, start).aligned(access.alignment)), masked)
     }
 
     /// Makes an access whose lanes may be anywhere. If that is `rare`, short code matters most.
     fn scattered(&self, access: Access, rare: bool) -> Vec<Value> {
         let is_load = access.instruction.is(Opcode::LLVMLoad);
-        if access.components == 1 && access.size >= 4 && self.cpu == Cpu::V4 {
-            self.gather_or_scatter(access, is_load)
-        } else if rare {
-            self.one_by_one(access.instruction)
+        let in_hardware = access.components == 1 && access.size >= 4 && self.cpu == Cpu::V4;
+        let compact = || {
+            if in_hardware {
+                self.gather_or_scatter(access, is_load)
+            } else {
+                self.one_by_one(access.instruction)
+            }
+        };
+        let each = |address: &dyn Fn(u32) -> Value| self.unrolled(access, is_load, address);
+        let b = &self.builder;
+        if rare || !self.may_write_out() {
+            compact()
+        } else if in_hardware || self.shapes.of(access.pointer).is_linear() {
+            // Plain loads and stores beat the processor's own gather and scatter.
+            b.either(
+                self.is_full(),
+                || each(&|lane| self.in_lane(access.pointer, self.unit.i64(lane.into()))),
+                compact,
+            )
         } else {
-            self.unrolled(access, is_load)
+            // Lanes that are not running use a dummy variable, which saves a branch for each.
+            let dummy = b.cast(
+                Opcode::LLVMAddrSpaceCast,
+                b.variable(access.element.vector(access.components)),
+                access.pointer.ty(),
+            );
+            let pointers = b.select(self.mask, self.vector(access.pointer), self.splat(dummy));
+            each(&|lane| b.member(pointers, lane))
         }
     }
 
@@ -239,13 +269,14 @@ impl Widener<'_> {
         Vec::new()
     }
 
-    /// Makes each lane's access with no branch: lanes that are not running use a dummy variable.
-    fn unrolled(&self, access: Access, is_load: bool) -> Vec<Value> {
-        let b = &self.builder;
-        let ty = access.element.vector(access.components);
-        let dummy = b.cast(Opcode::LLVMAddrSpaceCast, b.variable(ty), access.pointer.ty());
-        let pointers = b.select(self.mask, self.vector(access.pointer), self.splat(dummy));
-        let pointer = |lane| b.member(pointers, lane);
+    /// Makes every lane's access, one after another.
+    fn unrolled(
+        &self,
+        access: Access,
+        is_load: bool,
+        pointer: &dyn Fn(u32) -> Value,
+    ) -> Vec<Value> {
+        let (b, ty) = (&self.builder, access.element.vector(access.components));
         let layout = Layout { lanes: self.lanes, pitch: access.components, reversed: false };
         if is_load {
             let rows: Vec<_> = (0..self.lanes)
@@ -263,47 +294,5 @@ impl Widener<'_> {
                 .aligned(access.alignment);
         }
         Vec::new()
-    }
-
-    /// The parts of an `atomicrmw`. Lanes that meet at one address make a single operation of it.
-    pub fn atomic(&self, atomic: Value) -> Vec<Value> {
-        use AtomicOp::*;
-        let (b, ty, operation) = (&self.builder, atomic.ty(), atomic.atomic_op());
-        let sign = 1i64.wrapping_shl(ty.bits() - 1);
-        let (reduction, neutral) = match operation {
-            _ if !self.is_uniform(atomic.operand(0)) || !ty.is_int() => {
-                return self.one_by_one(atomic);
-            }
-            LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub => ("add", 0),
-            _ if atomic.is_used() => return self.one_by_one(atomic),
-            LLVMAtomicRMWBinOpAnd => ("and", -1),
-            LLVMAtomicRMWBinOpOr => ("or", 0),
-            LLVMAtomicRMWBinOpXor => ("xor", 0),
-            LLVMAtomicRMWBinOpMax => ("smax", sign),
-            LLVMAtomicRMWBinOpMin => ("smin", !sign),
-            LLVMAtomicRMWBinOpUMax => ("umax", 0),
-            LLVMAtomicRMWBinOpUMin => ("umin", -1),
-            _ => return self.one_by_one(atomic),
-        };
-        let wide = ty.vector(self.lanes);
-        let operands = b.select(self.mask, self.vector(atomic.operand(1)), wide.int(neutral));
-        let total = b.intrinsic(&format!("vector.reduce.{reduction}"), &[wide], &[operands]);
-        let old = b.copy(atomic, &[self.base(atomic.operand(0)), total]);
-        if !atomic.is_used() {
-            return Vec::new();
-        }
-        // Each lane sees what the lanes before it have added.
-        let shifted = |sums, by| {
-            b.shuffle(
-                sums,
-                wide.zero(),
-                (0..self.lanes).map(|lane: u32| lane.checked_sub(by).or(Some(self.lanes))),
-            )
-        };
-        let earlier = (0..self.lanes.ilog2())
-            .fold(shifted(operands, 1), |sums, round| b.add(sums, shifted(sums, 1 << round)));
-        let apply =
-            if operation == LLVMAtomicRMWBinOpAdd { Opcode::LLVMAdd } else { Opcode::LLVMSub };
-        vec![b.binary(apply, self.splat(old), earlier)]
     }
 }

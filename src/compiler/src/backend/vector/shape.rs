@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::schedule::{Order, Schedule};
 use crate::backend::ir::{Block, Opcode, Type, Unit, Value};
-use crate::backend::item::{Input, Item};
+
 use crate::backend::offsets::Offsets;
 
 /// How deep an expression is searched for a proof that it does not wrap.
@@ -96,19 +96,18 @@ pub struct Shapes {
 }
 
 impl Shapes {
-    /// Finds shapes and a schedule, each of which depends on the other. It starts from no
+    /// Finds shapes and a schedule, each of which depends on the other, given the shapes of the
+    /// parameters that are not uniform. It starts from no
     /// divergence at all, and gives ground until the two agree.
     pub fn analyse<'a>(
         unit: Unit,
-        item: Item,
+        inputs: HashMap<Value, Shape>,
         lanes: u32,
         interleaved: HashSet<Value>,
         order: &'a Order,
         blocks: &[Block],
     ) -> (Self, Schedule<'a>) {
-        let counters = Input::all().filter(|input| input.counts_lanes());
-        let known = counters.map(|input| (item.input(input), Shape::Linear(1))).collect();
-        let mut shapes = Self { unit, lanes, known, interleaved };
+        let mut shapes = Self { unit, lanes, known: inputs, interleaved };
         let place: HashMap<_, _> = blocks.iter().copied().zip(0..).collect();
         let mut divergent = vec![false; blocks.len()];
         loop {

@@ -4,12 +4,16 @@
 //! with an element for each lane, for each scalar in its type. So a `float4` is four vectors of
 //! `float`, and its arithmetic is as wide as that of any other type.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 use super::shape::{Shape, Shapes, UNIFORM};
 use crate::backend::Cpu;
-use crate::backend::ir::{Block, Builder, Kind, Opcode, Type, Unit, Value};
+use crate::backend::ir::{Block, Builder, Kind, Opcode, Type, Unit, Value, space};
+use crate::backend::item::{Input, Item};
+
+/// The most accesses of single lanes that one function has written out.
+const MAX_WRITTEN_OUT: u32 = 1024;
 
 /// The scalar types in a type, in order.
 pub fn leaves(ty: Type) -> Vec<Type> {
@@ -27,6 +31,35 @@ fn is_composite(ty: Type) -> bool {
     )
 }
 
+/// What a pointer is known to point into.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Memory {
+    Private,
+    Local,
+    /// Global or constant memory, or any.
+    Shared,
+}
+
+impl Memory {
+    /// Traces a pointer of an item function to where it comes from.
+    pub fn of(item: Item, mut pointer: Value) -> Self {
+        loop {
+            match pointer.opcode() {
+                _ if pointer.ty().space() == space::LOCAL
+                    || pointer == item.input(Input::LocalMemory) =>
+                {
+                    return Self::Local;
+                }
+                Some(Opcode::LLVMAlloca) => return Self::Private,
+                Some(Opcode::LLVMGetElementPtr | Opcode::LLVMAddrSpaceCast) => {
+                    pointer = pointer.operand(0)
+                }
+                _ => return Self::Shared,
+            }
+        }
+    }
+}
+
 /// What stands for one value of the scalar function.
 struct Definition {
     values: Vec<Value>,
@@ -37,12 +70,16 @@ struct Definition {
 /// Builds the vector form of an item function.
 pub struct Widener<'a> {
     pub unit: Unit,
+    /// The scalar function.
+    item: Item,
     pub cpu: Cpu,
     pub lanes: u32,
     pub shapes: &'a Shapes,
     pub builder: Builder,
     /// The lanes that are running. There is always at least one.
     pub mask: Value,
+    /// How many single lanes' accesses have been written out.
+    written_out: Cell<u32>,
     definitions: RefCell<HashMap<Value, Definition>>,
     /// For each finished block of the scalar function, the block in which its work ends.
     tails: HashMap<Block, Block>,
@@ -50,15 +87,17 @@ pub struct Widener<'a> {
 
 impl<'a> Widener<'a> {
     /// Starts building, with the given lanes running.
-    pub fn new(builder: Builder, cpu: Cpu, shapes: &'a Shapes, mask: Value) -> Self {
+    pub fn new(item: Item, builder: Builder, cpu: Cpu, shapes: &'a Shapes, mask: Value) -> Self {
         let (unit, lanes) = (builder.unit, mask.ty().len());
         Self {
+            item,
             unit,
             cpu,
             lanes,
             shapes,
             builder,
             mask,
+            written_out: Cell::new(0),
             definitions: RefCell::default(),
             tails: HashMap::new(),
         }
@@ -221,6 +260,22 @@ impl<'a> Widener<'a> {
     /// Whether a mask holds any lane.
     pub fn any(&self, mask: Value) -> Value {
         self.builder.non_zero(self.bits(mask))
+    }
+
+    /// Whether one more access may be written out for every lane, which is slow to compile.
+    pub fn may_write_out(&self) -> bool {
+        self.written_out.replace(self.written_out.get() + self.lanes) < MAX_WRITTEN_OUT
+    }
+
+    /// Whether every lane is running.
+    pub fn is_full(&self) -> Value {
+        let bits = self.bits(self.mask);
+        self.builder.equal(bits, bits.ty().int(-1))
+    }
+
+    /// What a pointer points into.
+    pub fn memory(&self, pointer: Value) -> Memory {
+        Memory::of(self.item, pointer)
     }
 
     /// The running lanes in which a condition holds. In the others it may be poison.

@@ -1,0 +1,67 @@
+//! Read-modify-write atomics across lanes.
+
+use super::values::Widener;
+use crate::backend::ir::{AtomicOp, Opcode, Value};
+
+impl Widener<'_> {
+    /// Makes each lane's operation. Counting into a histogram is common enough to be written out.
+    fn each_atomic(&self, atomic: Value) -> Vec<Value> {
+        if atomic.is_used() || !self.may_write_out() {
+            return self.one_by_one(atomic);
+        }
+        let written_out = || {
+            for lane in 0..self.lanes {
+                self.builder.copy(
+                    atomic,
+                    &[0, 1].map(|index| {
+                        self.in_lane(atomic.operand(index), self.unit.i64(lane.into()))
+                    }),
+                );
+            }
+            Vec::new()
+        };
+        self.builder.either(self.is_full(), written_out, || self.one_by_one(atomic))
+    }
+
+    /// The parts of an `atomicrmw`. Lanes that meet at one address make a single operation of it.
+    pub fn atomic(&self, atomic: Value) -> Vec<Value> {
+        use AtomicOp::*;
+        let (b, ty, operation) = (&self.builder, atomic.ty(), atomic.atomic_op());
+        let sign = 1i64.wrapping_shl(ty.bits() - 1);
+        let (reduction, neutral) = match operation {
+            _ if !self.is_uniform(atomic.operand(0)) || !ty.is_int() => {
+                return self.each_atomic(atomic);
+            }
+            LLVMAtomicRMWBinOpAdd | LLVMAtomicRMWBinOpSub => ("add", 0),
+            _ if atomic.is_used() => return self.one_by_one(atomic),
+            LLVMAtomicRMWBinOpAnd => ("and", -1),
+            LLVMAtomicRMWBinOpOr => ("or", 0),
+            LLVMAtomicRMWBinOpXor => ("xor", 0),
+            LLVMAtomicRMWBinOpMax => ("smax", sign),
+            LLVMAtomicRMWBinOpMin => ("smin", !sign),
+            LLVMAtomicRMWBinOpUMax => ("umax", 0),
+            LLVMAtomicRMWBinOpUMin => ("umin", -1),
+            _ => return self.one_by_one(atomic),
+        };
+        let wide = ty.vector(self.lanes);
+        let operands = b.select(self.mask, self.vector(atomic.operand(1)), wide.int(neutral));
+        let total = b.intrinsic(&format!("vector.reduce.{reduction}"), &[wide], &[operands]);
+        let old = b.copy(atomic, &[self.base(atomic.operand(0)), total]);
+        if !atomic.is_used() {
+            return Vec::new();
+        }
+        // Each lane sees what the lanes before it have added.
+        let shifted = |sums, by| {
+            b.shuffle(
+                sums,
+                wide.zero(),
+                (0..self.lanes).map(|lane: u32| lane.checked_sub(by).or(Some(self.lanes))),
+            )
+        };
+        let earlier = (0..self.lanes.ilog2())
+            .fold(shifted(operands, 1), |sums, round| b.add(sums, shifted(sums, 1 << round)));
+        let apply =
+            if operation == LLVMAtomicRMWBinOpAdd { Opcode::LLVMAdd } else { Opcode::LLVMSub };
+        vec![b.binary(apply, self.splat(old), earlier)]
+    }
+}
