@@ -10,12 +10,12 @@ use fabricl_sim::Result;
 use fabricl_sim::settings::Settings;
 use fabricl_sim::shared::message::{self, Command, Region, Setup};
 use fabricl_sim::shared::{Control, Stream, waiting};
-use parking_lot::Mutex;
 
 use crate::check::Allocations;
 use crate::code::Code;
 use crate::host::Host;
 use crate::instance::Instance;
+use crate::lock::SpinLock;
 use crate::monitor::Monitor;
 use crate::pool::Pool;
 use crate::{crash, debugger};
@@ -46,11 +46,11 @@ pub struct Board {
     pub allocations: Allocations,
     /// Launches that have arrived and not ended.
     pub in_flight: AtomicUsize,
-    loaded: Mutex<HashMap<u32, Arc<Code>>>,
+    loaded: SpinLock<HashMap<u32, Arc<Code>>>,
     /// Held by the thread that reads commands.
-    reader: Mutex<Reader>,
+    reader: SpinLock<Reader>,
     /// The same as the reader's, for those who must not keep it from reading.
-    instance: Mutex<Option<Arc<Instance>>>,
+    instance: SpinLock<Option<Arc<Instance>>>,
 }
 
 #[derive(Default)]
@@ -71,9 +71,9 @@ impl Board {
             monitor: Monitor::default(),
             allocations: Allocations::default(),
             in_flight: AtomicUsize::new(0),
-            loaded: Mutex::default(),
-            reader: Mutex::default(),
-            instance: Mutex::default(),
+            loaded: SpinLock::default(),
+            reader: SpinLock::default(),
+            instance: SpinLock::default(),
             settings,
         })
     }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use fabricl_format::abi::{self, DepthModel, Link};
 use fabricl_sim::shared::Stream;
 use fabricl_sim::{Result, bail};
-use parking_lot::Mutex;
 
+use crate::lock::SpinLock;
 use crate::port::Port;
 use crate::task::Task;
 
@@ -24,13 +24,21 @@ pub struct Access {
     pub is_write: bool,
 }
 
+/// The kernel's side of a transfer.
+pub enum Item<'a> {
+    /// What it writes.
+    Write(&'a [u8]),
+    /// Where it wants what it reads.
+    Read(&'a mut [u8]),
+}
+
 /// See the module's description.
 pub struct Channel {
     /// The size of an item.
     pub width: usize,
     /// Whether it leads to a file, which wakes no one.
     pub is_port: bool,
-    state: Mutex<State>,
+    state: SpinLock<State>,
 }
 
 struct State {
@@ -70,33 +78,38 @@ impl Channel {
             Link::Host(_) | Link::Registers(_) => Store::Host(None),
         };
         let is_port = matches!(store, Store::Port(_));
-        Self { width, is_port, state: Mutex::new(State { store, waiters: Vec::new(), moves: 0 }) }
+        Self {
+            width,
+            is_port,
+            state: SpinLock::new(State { store, waiters: Vec::new(), moves: 0 }),
+        }
     }
 
-    /// Adds an item if there is room. If not, `waiter` is woken when that may have changed.
-    #[inline]
-    pub fn write(&self, item: &[u8], waiter: Option<&Arc<Task>>) -> Result<bool> {
-        self.state.lock().attempt(waiter, |store| match store {
-            Store::Queue(queue) => queue.push(item),
-            Store::Host(stream) => Ok(stream.is_some_and(|stream| stream.push(item))),
-            Store::Port(port) => port.write(item),
-        })
-    }
-
-    /// Takes an item if there is one. If not, `waiter` is woken when that may have changed.
-    #[inline]
-    pub fn read(&self, item: &mut [u8], waiter: Option<&Arc<Task>>) -> Result<bool> {
-        self.state.lock().attempt(waiter, |store| match store {
-            Store::Queue(queue) => Ok(queue.pop(item)),
-            Store::Host(stream) => Ok(stream.is_some_and(|stream| stream.pop(item))),
-            Store::Port(port) => port.read(item),
-        })
+    /// Moves an item if it can. If not, `waiter` is woken when that may have changed.
+    #[inline(always)]
+    pub fn transfer(&self, mut item: Item<'_>, waiter: Option<&Arc<Task>>) -> Result<bool> {
+        let mut state = self.state.lock();
+        let moved = match (&mut state.store, &mut item) {
+            (Store::Queue(queue), Item::Write(item)) => queue.push(item)?,
+            (Store::Queue(queue), Item::Read(item)) => queue.pop(item),
+            (store, item) => store.transfer_outside(item, waiter.is_some())?,
+        };
+        if moved {
+            state.moves += 1;
+            state.wake();
+        } else if let Some(waiter) = waiter {
+            state.enlist(waiter);
+        }
+        Ok(moved)
     }
 
     /// Has `waiter` woken when an access may succeed. Says whether it may already.
     pub fn watch(&self, is_write: bool, waiter: &Arc<Task>) -> bool {
         let mut state = self.state.lock();
         state.enlist(waiter);
+        if let Store::Host(Some(stream)) = &state.store {
+            stream.ask_for_notice();
+        }
         let fill = self.fill(&state.store);
         fill.is_some_and(|(items, depth)| if is_write { items < depth } else { items > 0 })
     }
@@ -143,35 +156,38 @@ impl Channel {
     }
 }
 
-impl State {
-    #[inline(always)]
-    fn attempt(
-        &mut self,
-        waiter: Option<&Arc<Task>>,
-        mut attempt: impl FnMut(&mut Store) -> Result<bool>,
-    ) -> Result<bool> {
-        let mut done = attempt(&mut self.store)?;
-        if !done && let Some(waiter) = waiter {
-            self.enlist(waiter);
-            // The host does not take our lock, so it may have moved before it saw our request.
-            done = matches!(self.store, Store::Host(_)) && attempt(&mut self.store)?;
+impl Store {
+    /// Moves an item to or from the host or a file.
+    #[inline(never)]
+    fn transfer_outside(&mut self, item: &mut Item<'_>, will_wait: bool) -> Result<bool> {
+        match (self, item) {
+            (Self::Port(port), Item::Write(item)) => port.write(item),
+            (Self::Port(port), Item::Read(item)) => port.read(item),
+            (Self::Host(Some(stream)), item) => {
+                let mut attempt = || match item {
+                    Item::Write(item) => stream.push(item),
+                    Item::Read(item) => stream.pop(item),
+                };
+                let moved = attempt();
+                if moved || !will_wait {
+                    return Ok(moved);
+                }
+                // The host does not take our lock, so it may move before it sees our request.
+                stream.ask_for_notice();
+                Ok(attempt())
+            }
+            (Self::Host(None) | Self::Queue(_), _) => Ok(false),
         }
-        if done {
-            self.moves += 1;
-            self.wake();
-        }
-        Ok(done)
     }
+}
 
+impl State {
     #[inline]
     fn enlist(&mut self, waiter: &Arc<Task>) {
         if !self.waiters.is_empty() {
             self.waiters.retain(|task| !Arc::ptr_eq(task, waiter) && !task.has_ended());
         }
         self.waiters.push(Arc::clone(waiter));
-        if let Store::Host(Some(stream)) = &self.store {
-            stream.ask_for_notice();
-        }
     }
 
     #[inline]
@@ -197,7 +213,7 @@ impl Queue {
         Self { bytes: Vec::new(), head: 0, tail: 0, len: 0, depth }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, item: &[u8]) -> Result<bool> {
         if self.len == self.depth {
             return Ok(false);
@@ -212,7 +228,7 @@ impl Queue {
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self, item: &mut [u8]) -> bool {
         if self.len == 0 {
             return false;

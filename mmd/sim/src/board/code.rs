@@ -11,9 +11,9 @@ use fabricl_format::autodiscovery::{Design, PrintfString};
 use fabricl_format::bitstream::Bitstream;
 use fabricl_sim::{Context, Result, bail};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
-use parking_lot::Mutex;
 use rustix::fs::{MemfdFlags, memfd_create};
 
+use crate::lock::SpinLock;
 use crate::services;
 use crate::workspace::Workspace;
 
@@ -43,7 +43,7 @@ pub struct Kernel {
     /// What a work-item cost in the last launch, in picoseconds. 0 before the first.
     pub item_cost_ps: AtomicU64,
     /// The memory of tasks that have ended, for the next ones.
-    pub spare: Mutex<Vec<Workspace>>,
+    pub spare: SpinLock<Vec<Workspace>>,
 }
 
 impl Code {
@@ -85,7 +85,7 @@ impl Code {
                 entry,
                 has_printf_buffer: false,
                 item_cost_ps: AtomicU64::new(0),
-                spare: Mutex::default(),
+                spare: SpinLock::default(),
             });
         }
         let mut launchable = Vec::new();

@@ -10,7 +10,8 @@ use std::time::Duration;
 
 use fabricl_sim::shared::message::{self, Event};
 use fabricl_sim::shared::{Control, Writer, waiting};
-use parking_lot::Mutex;
+
+use crate::lock::SpinLock;
 
 /// How long an ended launch waits for a polling host.
 const PATIENCE_NS: u64 = 50_000;
@@ -19,7 +20,7 @@ const PATIENCE_NS: u64 = 50_000;
 pub struct Host {
     control: &'static Control,
     line: OwnedFd,
-    outbox: Mutex<Outbox>,
+    outbox: SpinLock<Outbox>,
     /// When to see whether the host has collected [`Outbox::awaited`] launches. 0 for never.
     due_ns: AtomicU64,
 }
@@ -35,7 +36,7 @@ struct Outbox {
 impl Host {
     /// `line` is the interrupt's eventfd.
     pub fn new(control: &'static Control, line: OwnedFd) -> Self {
-        Self { control, line, outbox: Mutex::default(), due_ns: AtomicU64::new(0) }
+        Self { control, line, outbox: SpinLock::default(), due_ns: AtomicU64::new(0) }
     }
 
     fn interrupt(&self) {

@@ -7,11 +7,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fabricl_format::abi::Link;
 use fabricl_format::registers::Invocation;
-use parking_lot::Mutex;
 
 use crate::board::board;
 use crate::channel::Channel;
 use crate::code::Code;
+use crate::lock::SpinLock;
 use crate::run::Run;
 
 /// What programming makes anew.
@@ -23,7 +23,7 @@ pub struct Instance {
     /// The indices of its I/O channels.
     ports: Vec<usize>,
     /// The launches of each kernel of the autodiscovery string. The first is running.
-    launches: Vec<Mutex<VecDeque<Arc<Run>>>>,
+    launches: Vec<SpinLock<VecDeque<Arc<Run>>>>,
     replicas: AtomicUsize,
 }
 
@@ -37,7 +37,7 @@ impl Instance {
             ports: (0..declared.len())
                 .filter(|&at| matches!(declared[at].link, Link::Io(_)))
                 .collect(),
-            launches: code.launchable.iter().map(|_| Mutex::default()).collect(),
+            launches: code.launchable.iter().map(|_| SpinLock::default()).collect(),
             replicas: AtomicUsize::new(0),
             code,
         }

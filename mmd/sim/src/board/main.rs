@@ -18,6 +18,7 @@ mod debugger;
 mod host;
 mod idle;
 mod instance;
+mod lock;
 mod monitor;
 mod polling;
 mod pool;

@@ -12,11 +12,11 @@ use std::thread;
 use fabricl_os::futex::{self, Scope};
 use fabricl_sim::settings::Settings;
 use fabricl_sim::shared::Apart;
-use parking_lot::Mutex;
 
 use crate::board::board;
 use crate::crash;
 use crate::idle::Spinner;
+use crate::lock::SpinLock;
 use crate::run::Run;
 use crate::task::Task;
 
@@ -31,7 +31,7 @@ pub enum Job {
 /// A queue of jobs that can be seen to be empty without its lock.
 #[derive(Default)]
 struct Queue {
-    jobs: Mutex<VecDeque<Job>>,
+    jobs: SpinLock<VecDeque<Job>>,
     len: AtomicUsize,
 }
 
@@ -81,7 +81,7 @@ pub struct Pool {
     cores: usize,
     /// Jobs for whichever thread is free.
     shared: Apart<Queue>,
-    workers: Mutex<Vec<&'static Apart<Worker>>>,
+    workers: SpinLock<Vec<&'static Apart<Worker>>>,
     spinning: AtomicUsize,
     sleeping: AtomicUsize,
     awake: AtomicUsize,
@@ -94,7 +94,7 @@ impl Pool {
         Self {
             cores: settings.threads.or(settings.debug.then_some(1)).unwrap_or_else(available),
             shared: Apart::default(),
-            workers: Mutex::default(),
+            workers: SpinLock::default(),
             spinning: AtomicUsize::new(0),
             sleeping: AtomicUsize::new(0),
             awake: AtomicUsize::new(0),

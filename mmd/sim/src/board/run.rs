@@ -147,7 +147,7 @@ impl Run {
             self.begun.store(true, Relaxed);
             self.start_ns.store(now, Relaxed);
             if self.groups == 0 {
-                return self.end(now);
+                return self.end(now, 0);
             }
             self.begin();
         }
@@ -226,13 +226,16 @@ impl Run {
     /// Accounts for the groups of a task that started at `since_ns` and has ended.
     pub fn leave(&self, groups: u64, since_ns: u64) {
         let now = now_ns();
+        if groups == self.groups {
+            return self.end(now, now - since_ns);
+        }
         self.spent_ns.fetch_add(now - since_ns, Relaxed);
         if self.unfinished.fetch_sub(groups, AcqRel) == groups {
-            self.end(now);
+            self.end(now, self.spent_ns.load(Relaxed));
         }
     }
 
-    fn end(&self, end_ns: u64) {
+    fn end(&self, end_ns: u64, spent_ns: u64) {
         let Some(kernel) = self.launched else { return };
         let host = &board().host;
         let failure = self.failure.get().map(|reason| message::clip(reason));
@@ -245,7 +248,7 @@ impl Run {
             end_ns,
         );
         let items = product(self.launch.global_size).max(1);
-        let cost = self.spent_ns.load(Relaxed).saturating_mul(1000) / items;
+        let cost = spent_ns.saturating_mul(1000) / items;
         self.kernel().item_cost_ps.store(cost.max(1), Relaxed);
         self.instance.advance(kernel);
     }

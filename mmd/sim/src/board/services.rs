@@ -8,7 +8,7 @@ use std::slice;
 use fabricl_format::abi::{ADDRESS_MASK, Service};
 use fabricl_sim::shared::to_usize;
 
-use crate::channel::{Access, Channel};
+use crate::channel::{Access, Channel, Item};
 use crate::check::{self, Bounds, WorkItem};
 use crate::task::{Context, Wait};
 use crate::{polling, port, printf};
@@ -72,13 +72,14 @@ unsafe fn attempt(
 ) -> bool {
     let waiter = waits.then_some(context.task);
     // SAFETY: the kernel passes an item of the channel's width.
-    let moved = unsafe {
+    let item = unsafe {
         if access.is_write {
-            channel.write(slice::from_raw_parts(untagged(item), channel.width), waiter)
+            Item::Write(slice::from_raw_parts(untagged(item), channel.width))
         } else {
-            channel.read(slice::from_raw_parts_mut(untagged(item), channel.width), waiter)
+            Item::Read(slice::from_raw_parts_mut(untagged(item), channel.width))
         }
     };
+    let moved = channel.transfer(item, waiter);
     let moved = moved.unwrap_or_else(|error| context.abandon(format!("failed: {error}")));
     if moved {
         polling::succeeded(context);
@@ -96,12 +97,14 @@ unsafe extern "C" fn transfer<const WRITE: bool>(index: u32, item: u64, site: us
     let (context, access) = (caller(), Access { channel: index, is_write: WRITE });
     let channel = channel(context, index, site);
     // SAFETY: the kernel's promise, passed on.
-    let attempt = |waits| unsafe { attempt(context, channel, access, item, waits) };
-    if channel.is_port {
-        return port::wait_for(context, Wait::Blocked(access), site, || attempt(false));
-    }
-    while !attempt(true) {
-        context.park(Wait::Blocked(access), site, 0);
+    unsafe {
+        if channel.is_port {
+            let attempt = || attempt(context, channel, access, item, false);
+            return port::wait_for(context, Wait::Blocked(access), site, attempt);
+        }
+        while !attempt(context, channel, access, item, true) {
+            context.park(Wait::Blocked(access), site, 0);
+        }
     }
 }
 

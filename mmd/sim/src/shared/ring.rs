@@ -12,6 +12,8 @@ use super::{Apart, to_usize};
 const LINES: u64 = 1024;
 const LINE_BYTES: usize = 56;
 const LENGTH_BITS: u32 = 16;
+/// How many lines ahead the writer prefetches.
+const AHEAD: u64 = 4;
 
 /// The longest record.
 pub const MAX_RECORD: usize = 32 << 10;
@@ -35,6 +37,13 @@ pub struct Damaged;
 
 fn lines_for(len: usize) -> u64 {
     len.div_ceil(LINE_BYTES).max(1) as u64
+}
+
+fn prefetch_for_writing(line: &Line) {
+    // SAFETY: a prefetch changes nothing, and every x86-64 processor accepts this one.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) line, options(nostack, readonly, preserves_flags))
+    };
 }
 
 fn stamp(position: u64) -> u64 {
@@ -115,6 +124,11 @@ impl Writer {
         }
         ring.line(self.position).stamp.store(stamp(self.position) | record.len() as u64, Release);
         self.position = end;
+        // The reader still has a copy of each line from the last round. Taking that away now, from
+        // beyond where it polls, spares a later record the wait.
+        if end + AHEAD < self.consumed.wrapping_add(LINES) {
+            prefetch_for_writing(ring.line(end + AHEAD));
+        }
         true
     }
 }
