@@ -117,3 +117,6 @@ FUZZ_SECONDS ?= 600
 
 fuzz: all ## Fuzz each parser for FUZZ_SECONDS (needs `cargo install cargo-fuzz`). T=TARGET selects one
 	scripts/fuzz $(OUT) $(FUZZ_SECONDS) $(T)
+
+sycl: all ## Build and run examples/sycl (needs Intel's SYCL compiler; see docs/sycl.md)
+	$(MAKE) -C examples/sycl run
