@@ -67,7 +67,8 @@ clean: ## Remove everything that was built
 
 # Installing
 
-install: all ## Install under PREFIX (/usr/local) and register the driver. DESTDIR stages it
+# sudo usually takes cargo off the path, and then what `make` built is installed.
+install: $(if $(shell command -v $(CARGO)),all) ## Install under PREFIX (/usr/local) and register the driver. DESTDIR stages it
 	@scripts/install add $(OUT)
 
 uninstall: ## Remove what `make install` put under PREFIX
