@@ -150,12 +150,31 @@ TEST_ONCE(dialect_words_are_still_ordinary_names) {
                   "-Werror", 4);
 }
 
+TEST_ONCE(dialect_allows_what_intels_compiler_lets_pass) {
+    CHECK_RESULTS("typedef struct { int a; } box;\n"
+                  "int helper(box *b) {\n"
+                  "  local int a[2][3], one; local int *p = a[1];\n"
+                  "  constant int table[] = {4, 5};\n"
+                  "  #pragma unroll 1\n"
+                  "  one = b->a; p[2] = table[1];\n"
+                  "  return a[1][2] + one + sizeof a;\n"
+                  "}\n"
+                  "kernel void k(global long *out) {\n"
+                  "  box b = {1};\n"
+                  "  if (out) { local long inner; inner = helper(&b); *out = inner; }\n"
+                  "}\n",
+                  "-Werror", 30);
+    struct rig rig = rig_open();
+    cl_program program = rig_build(&rig, "kernel void k(global __attribute__((buffer_location(PLACE))) int *p) {}", NULL);
+    CHECK_CONTAINS(build_log(program, rig.device), "<source>:1: warning: PLACE is not defined");
+}
+
 TEST_ONCE(dialect_errors_keep_their_file_and_line) {
     struct rig rig = rig_open();
     write_text("streams.h", "\xef\xbb\xbf#define WIDTH 4\r\nchannel\r\nint c\r\n__attribute__((depth(WIDTH)));\r\n");
     char *log = refusal(&rig, "#include \"streams.h\"\n\nkernel void k() {\n  write_channel_intel(c, nothing);\n}\n", NULL);
     CHECK_CONTAINS(log, "<source>:4:");
-    CHECK_CONTAINS(log, "'nothing'");
+    CHECK_CONTAINS(log, "'nothing'\n    4 |   write_channel_intel(c, nothing);\n");
 }
 
 TEST_ONCE(dialect_refuses_two_writers) {
@@ -291,7 +310,8 @@ static void write_rtl_library(const char *model) {
 
 TEST_ONCE(aoc_runs_an_rtl_library_as_its_c_model) {
     write_rtl_library("<C_MODEL><FILE name=\"model.cl\"/></C_MODEL>");
-    struct outcome made = in_sdk("aoc -c lib.xml -o lib.aoco; aocl library create -o libs/my.aoclib lib.aoco;"
+    struct outcome made = in_sdk("aocl library hdl-comp-pkg lib.xml -o lib.aoco;"
+                                 "aocl library create -vendor me -name libs/my lib.aoco;"
                                  "aoc -march=emulator -l my.aoclib -L libs k.cl --board a10gx");
     CHECK_CONTAINS(made.output, "note: the board 'a10gx' is unknown");
     CHECK_EQ(made.status, 0);

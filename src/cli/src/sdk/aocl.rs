@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 
 use crate::{board, compile, output};
@@ -50,15 +50,39 @@ pub enum Aocl {
 /// What `aocl library` does.
 #[derive(Subcommand)]
 pub enum Library {
-    /// Join objects from `aoc -c` into a library for `aoc -l`
-    Create {
-        /// The library
-        #[arg(short)]
-        output: PathBuf,
-        /// The objects
-        #[arg(required = true)]
-        objects: Vec<PathBuf>,
+    /// Compile the C models of an RTL manifest to an object, as `aoc -c` does
+    HdlCompPkg {
+        /// The manifest, and the options of aoc
+        #[arg(required = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
     },
+    /// Join objects into a library for `aoc -l`
+    Create {
+        /// The objects, and `-o FILE` or `-name NAME`
+        #[arg(required = true, allow_hyphen_values = true)]
+        words: Vec<OsString>,
+    },
+}
+
+/// The options of `library create` have one dash, so clap does not read them.
+fn create_library(words: Vec<OsString>) -> Result<()> {
+    let (mut objects, mut output) = (Vec::new(), None);
+    let mut words = words.into_iter();
+    while let Some(word) = words.next() {
+        let mut value = || {
+            words
+                .next()
+                .map(PathBuf::from)
+                .with_context(|| format!("option {word:?} needs a value"))
+        };
+        match word.to_str() {
+            Some("-o") => output = Some(value()?),
+            Some("-name") => output = output.or(Some(value()?.with_added_extension("aoclib"))),
+            Some("-vendor" | "-version") => drop(value()?),
+            _ => objects.push(word.into()),
+        }
+    }
+    compile::library(&objects, &output.context("name the library with -o FILE or -name NAME")?)
 }
 
 pub fn aocl(words: Vec<OsString>) -> Result<ExitCode> {
@@ -82,7 +106,10 @@ pub fn aocl(words: Vec<OsString>) -> Result<ExitCode> {
             })?;
             return Ok(status);
         }
-        Aocl::Library(Library::Create { output, objects }) => compile::library(&objects, &output)?,
+        Aocl::Library(Library::Create { words }) => create_library(words)?,
+        Aocl::Library(Library::HdlCompPkg { words }) => {
+            compile::run([words, vec!["-c".into()]].concat())?
+        }
         Aocl::ListDevices => board::devices(false)?,
         Aocl::Version => {
             output::print(format!("aocl {}.0.1 ({})\n", super::RELEASE, super::version_line()))?

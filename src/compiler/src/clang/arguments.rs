@@ -75,6 +75,11 @@ pub fn bitcode_output(options: &Options) -> Vec<String> {
     ))
 }
 
+/// The arguments of a run on rewritten text, in which only files and lines are the user's.
+pub fn rewritten_input() -> Vec<String> {
+    words("-fno-caret-diagnostics -fno-show-column -fmacro-backtrace-limit=1")
+}
+
 /// The arguments that name the file to read.
 pub fn input(name: &str, directory: &Path) -> Vec<String> {
     let name = if name.starts_with('-') { format!("./{name}") } else { name.to_owned() };

@@ -6,6 +6,7 @@
 
 mod arguments;
 mod bridge;
+mod excerpts;
 mod includes;
 
 use std::path::{Path, PathBuf};
@@ -65,38 +66,38 @@ pub fn compile(unit: &Unit, log: &mut Log) -> Result<Vec<u8>> {
 
     let mut reading = arguments::preprocessor(options, board);
     reading.extend(earlier.iter().map(|source| format!("-include{}", source.name)));
-    let (apint_header, mut rewritten) = (dialect::apint_header(), None);
-    files.push((Path::new(SDK_FOLDER).join("ihc_apint.h"), apint_header.as_bytes()));
+    let plain = [reading.clone(), arguments::bitcode_output(options)];
     let includes_files = |text: &&[u8]| text.windows(7).any(|window| window == b"include");
-    if texts.iter().any(includes_files) || dialect::may_appear_in(&texts) {
-        let start = SystemTime::now();
-        let Output { product, diagnostics } =
-            run(&[reading.clone(), arguments::text_output()], &files)?;
-        rewritten = product.as_deref().and_then(dialect::rewrite);
-        // Otherwise the second run reads the same text, and says the same.
-        if rewritten.is_some() || product.is_none() {
-            log.append(&diagnostics);
-        }
-        includes::record(
-            &product.ok_or_else(failed)?,
-            directory,
-            &options.include_paths,
-            start,
-            log,
-        );
+    // A failure here may yet be something that Intel's compiler allows.
+    if !texts.iter().any(includes_files)
+        && !dialect::may_appear_in(&texts)
+        && let Output { product: Some(bitcode), diagnostics } = run(&plain, &files)?
+    {
+        log.append(&diagnostics);
+        return Ok(bitcode);
     }
 
-    let output = match &rewritten {
-        Some(text) => {
-            run(&[arguments::bitcode_output(options)], &[(directory.join(&main.name), text)])?
-        }
-        None => run(&[reading, arguments::bitcode_output(options)], &files)?,
+    let apint_header = dialect::apint_header();
+    files.push((Path::new(SDK_FOLDER).join("ihc_apint.h"), apint_header.as_bytes()));
+    let start = SystemTime::now();
+    let preprocessed = run(&[reading, arguments::text_output()], &files)?;
+    let Some(text) = preprocessed.product else {
+        log.append(&preprocessed.diagnostics);
+        return Err(failed());
     };
-    log.append(&output.diagnostics);
-    if options.standard.is_none()
-        && output.diagnostics.contains("must reside in constant address space")
-    {
+    includes::record(&text, directory, &options.include_paths, start, log);
+    let Output { product, diagnostics } = match dialect::rewrite(&text) {
+        None => run(&plain, &files)?,
+        Some(text) => {
+            log.append(&preprocessed.diagnostics);
+            let arguments = [arguments::rewritten_input(), arguments::bitcode_output(options)];
+            let output = run(&arguments, &[(directory.join(&main.name), &text)])?;
+            Output { diagnostics: excerpts::add(&output.diagnostics, &files, directory), ..output }
+        }
+    };
+    log.append(&diagnostics);
+    if options.standard.is_none() && diagnostics.contains("must reside in constant address space") {
         log.note("variables at program scope need the option -cl-std=CL3.0");
     }
-    output.product.ok_or_else(failed)
+    product.ok_or_else(failed)
 }

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use super::attributes::{self, annotation};
 use super::tokens::{self, Token};
+use super::variables;
 
 type Item = Range<usize>;
 
@@ -79,6 +80,11 @@ impl Scope {
             }
         }
         if parameters.is_some() {
+            let is_kernel =
+                items.iter().any(|item| matches!(tokens[item.start].text, "kernel" | "__kernel"));
+            if let Some(body) = items.last().filter(|last| tokens[last.start].text == "{") {
+                variables::rewrite(tokens, body, is_kernel);
+            }
             return;
         }
         let plain = plain(tokens, items);
@@ -162,12 +168,21 @@ impl Scope {
         for (index, parameter) in
             tokens::between_commas(tokens, tokens::inside(list)).into_iter().enumerate()
         {
-            let mut annotate = |name: &str, arguments: &str| {
-                let annotation = annotation(&format!("{index}.{name}"), arguments);
-                annotations += &format!("__attribute__(({annotation})) ");
+            let annotate = |name: &str, arguments: &str| {
+                format!("__attribute__(({})) ", annotation(&format!("{index}.{name}"), arguments))
             };
             for found in attributes::take(tokens, parameter.clone()) {
-                annotate(found.name, &found.arguments);
+                let argument = found.arguments.trim();
+                let is_name = argument.starts_with(char::is_alphabetic)
+                    && argument.bytes().all(tokens::in_word);
+                if found.name == "buffer_location" && is_name {
+                    // Build scripts define the location as a macro only for boards with several memories.
+                    let message =
+                        format!("{argument} is not defined, so this buffer_location is ignored");
+                    annotations.insert_str(0, &format!(r#"_Pragma("GCC warning \"{message}\"") "#));
+                } else {
+                    annotations += &annotate(found.name, argument);
+                }
             }
             let plain = plain(tokens, &tokens::items(tokens, parameter));
             let is_pipe = self.qualifier(tokens, &plain, "pipe").is_some();
@@ -189,7 +204,8 @@ impl Scope {
             tokens[name].prepend("__constant");
             tokens[plain[plain.len() - 1].end - 1].append("[1]");
             if is_pipe {
-                annotate("pipe", &format!("sizeof({item_type}), {}", u8::from(writes)));
+                annotations +=
+                    &annotate("pipe", &format!("sizeof({item_type}), {}", u8::from(writes)));
             }
         }
         annotations

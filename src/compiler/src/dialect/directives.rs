@@ -69,10 +69,16 @@ pub fn rewrite(tokens: &mut [Token]) -> bool {
 
     let mut found = false;
     for (token, gap) in tokens.iter_mut().zip(&gaps) {
+        let is_loop = matches!(token.text, "for" | "while" | "do");
         let lines = gap.split('\n').map(|line| match &words(line)[..] {
             ["define" | "undef", name, ..] if kept.contains(name) => rename(line),
             ["define" | "undef" | "include" | "include_next" | "import", ..] => String::new(),
-            words if expands(words) => rename(line),
+            words if expands(words) && is_loop => rename(line),
+            // Intel's compiler lets such a pragma stand before any statement.
+            words if expands(words) => {
+                found = true;
+                String::new()
+            }
             ["pragma", "OPENCL", "EXTENSION", name, ..]
             | ["pragma", "clang", "fp", name, ..]
             | ["pragma", name, ..]

@@ -8,11 +8,13 @@ mod declarations;
 mod directives;
 mod integers;
 mod tokens;
+mod variables;
 
 use std::collections::HashSet;
 
 pub use self::attributes::PREFIX;
 pub use self::integers::apint_header;
+pub use self::variables::LOCAL_STORAGE;
 
 const PRELUDE: &str = include_str!("prelude.h");
 

@@ -1,11 +1,12 @@
 /* Intel's built-in functions, as macros. The compiler takes the definitions that a program uses
-   and does not make itself. Each is one paragraph. The functions named __fabricl_source_* take a
+   and does not make itself. Each is one paragraph. The four functions that move items take a
    channel's address, an item's address and its size. */
 
 void __fabricl_source_read(__constant void *, __private void *, unsigned);
 void __fabricl_source_write(__constant void *, __private void *, unsigned);
 int __fabricl_source_try_read(__constant void *, __private void *, unsigned);
 int __fabricl_source_try_write(__constant void *, __private void *, unsigned);
+__local void *__fabricl_source_local(unsigned long);
 unsigned __fabricl_compute_id(unsigned) __attribute__((const));
 #define __fabricl_item(channel) __typeof_unqual__(*(channel))
 #define __fabricl_move(how, channel, item) __fabricl_source_##how(channel, &item, sizeof item)

@@ -8,6 +8,7 @@ mod annotations;
 mod arguments;
 mod channels;
 mod kernels;
+mod locals;
 mod printf;
 mod statics;
 mod usage;
@@ -69,6 +70,7 @@ pub fn lower(module: &Module, board: &Design, options: &Options, log: &mut Log) 
         metadata: metadata::Metadata::default(),
         kernels: Vec::new(),
     };
+    locals::lower(&program)?;
     statics::add_copy_kernel(&program)?;
     lowered.kernels = kernels::describe(&program, board)?;
     channels::lower(&program, &mut lowered, log)?;
