@@ -1,5 +1,6 @@
 //! Memory that the application knows by address, and each context's table of it.
 
+use std::num::NonZeroU8;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
@@ -40,7 +41,7 @@ impl AllocationKind {
     }
 }
 
-/// What can be asked about an allocation. It lies in the table itself, so a query follows no pointer.
+/// What can be asked about an allocation, besides its bounds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Summary {
     /// Its kind.
@@ -59,7 +60,7 @@ pub(super) enum Backing {
     Host {
         piece: Piece,
         /// The room that it takes of the memory that its buffer location names.
-        _reserve: Option<Block>,
+        _reserve: Option<Box<Block>>,
     },
 }
 
@@ -143,15 +144,32 @@ impl Users {
     }
 
     pub fn unfinished(&self) -> Vec<Arc<Event>> {
-        let events: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
-        events.into_iter().filter(|event| !event.is_finished()).collect()
+        let mut events: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
+        events.retain(|event| !event.is_finished());
+        events
+    }
+}
+
+#[derive(Default)]
+struct Allocations {
+    index: AddressIndex<(Summary, Arc<Allocation>)>,
+    /// The few different summaries seen so far. A label in the index counts them from 1.
+    labelled: Vec<Summary>,
+}
+
+impl Allocations {
+    fn label(&mut self, summary: Summary) -> Option<NonZeroU8> {
+        let known = self.labelled.iter().position(|&known| known == summary);
+        let label = NonZeroU8::new(u8::try_from(known.unwrap_or(self.labelled.len()) + 1).ok()?);
+        self.labelled.extend(known.is_none().then_some(summary));
+        label
     }
 }
 
 /// The USM, SVM and buffer addresses of one context.
 #[derive(Default)]
 pub struct ContextMemory {
-    allocations: RwLock<AddressIndex<(Summary, Arc<Allocation>)>>,
+    allocations: RwLock<Allocations>,
     /// The buffers whose device addresses the application knows.
     pub(super) addressed: RwLock<AddressIndex<Weak<Buffer>>>,
     pub(super) pools: Pools,
@@ -162,12 +180,20 @@ pub struct ContextMemory {
 impl ContextMemory {
     /// The addresses of the allocation that `address` points into, and what else is known of it.
     pub fn describe(&self, address: u64) -> Option<(Range<u64>, Summary)> {
-        self.allocations.read().get(address).map(|(range, (summary, _))| (range.clone(), *summary))
+        let Allocations { index, labelled } = &*self.allocations.read();
+        let quick = index
+            .glance(address)
+            .map(|(range, label)| (range, labelled[usize::from(label.get()) - 1]));
+        quick.or_else(|| index.get(address).map(|(range, (summary, _))| (range.clone(), *summary)))
     }
 
     /// The allocation that `address` points into.
     pub(super) fn find(&self, address: u64) -> Option<Arc<Allocation>> {
-        self.allocations.read().get(address).map(|(_, (_, allocation))| Arc::clone(allocation))
+        self.allocations
+            .read()
+            .index
+            .get(address)
+            .map(|(_, (_, allocation))| Arc::clone(allocation))
     }
 
     /// As [`find`](Self::find), for an address that must point into one.
@@ -179,6 +205,7 @@ impl ContextMemory {
     pub(super) fn watched(&self) -> Vec<Arc<Allocation>> {
         let allocations = self.allocations.read();
         allocations
+            .index
             .values()
             .map(|(_, allocation)| allocation)
             .filter(|found| found.watch.is_some())
@@ -190,7 +217,9 @@ impl ContextMemory {
     pub(super) fn register(&self, allocation: Allocation, summary: Summary) -> u64 {
         let (base, size) = (allocation.base(), wide(allocation.size()));
         let entry = (summary, Arc::new(allocation));
-        self.allocations.write().insert(base..base + size, entry);
+        let mut allocations = self.allocations.write();
+        let label = allocations.label(summary);
+        allocations.index.insert(base..base + size, entry, label);
         base
     }
 
@@ -204,14 +233,14 @@ impl ContextMemory {
     ) -> Result<Arc<Allocation>> {
         let mut allocations = self.allocations.write();
         let (range, (Summary { kind, .. }, _)) =
-            allocations.get(address).ok_or_else(|| unknown_pointer(address))?;
+            allocations.index.get(address).ok_or_else(|| unknown_pointer(address))?;
         let (base, name) = (range.start, kind.name());
         ensure!(
             (*kind == AllocationKind::Svm) == svm,
             CL_INVALID_VALUE,
             "{address:#x} is {name}, which another call frees"
         );
-        let Some((_, allocation)) = allocations.remove(address) else {
+        let Some((_, allocation)) = allocations.index.remove(address) else {
             bail!(
                 CL_INVALID_VALUE,
                 "{address:#x} is {} bytes into the {name} at {base:#x}, not its start",
@@ -235,7 +264,7 @@ impl Drop for ContextMemory {
         if !settings().check {
             return;
         }
-        for (_, allocation) in self.allocations.get_mut().values() {
+        for (_, allocation) in self.allocations.get_mut().index.values() {
             let (size, kind, base) = (allocation.size(), allocation.kind.name(), allocation.base());
             finding(
                 None,

@@ -18,15 +18,13 @@ pub const UNIT: u64 = 1024;
 #[derive(Debug)]
 pub struct Allocator {
     root: Link,
-    capacity: u64,
 }
 
 impl Allocator {
     /// Manages the whole units inside `range`, except the one at address 0, which would be NULL.
     pub fn new(range: Range<u64>) -> Self {
         let range = Self::usable(range);
-        let capacity = range.end - range.start;
-        Self { root: (capacity > 0).then(|| Hole::new(range)), capacity }
+        Self { root: (!range.is_empty()).then(|| Hole::new(range)) }
     }
 
     /// The part of `range` that an allocator would hand out.
@@ -35,14 +33,23 @@ impl Allocator {
         range.start.max(1).checked_next_multiple_of(UNIT).map_or(end, |start| start.min(end))..end
     }
 
-    /// The size of the largest allocation that can ever succeed.
-    pub fn capacity(&self) -> u64 {
-        self.capacity
-    }
-
     /// The size of the largest allocation that would succeed now.
     pub fn longest_hole(&self) -> u64 {
         longest(&self.root)
+    }
+
+    /// The free ranges, in order.
+    pub fn holes(&self) -> Vec<Range<u64>> {
+        fn list(link: &Link, holes: &mut Vec<Range<u64>>) {
+            if let Some(hole) = link {
+                list(&hole.lower, holes);
+                holes.push(hole.range.clone());
+                list(&hole.higher, holes);
+            }
+        }
+        let mut holes = Vec::new();
+        list(&self.root, &mut holes);
+        holes
     }
 
     /// Takes the first range of at least `size` bytes at or after `from`, or else the first anywhere.
@@ -106,6 +113,7 @@ impl Hole {
     }
 }
 
+#[inline]
 fn longest(link: &Link) -> u64 {
     link.as_ref().map_or(0, |hole| hole.longest)
 }
@@ -221,15 +229,13 @@ mod tests {
     use super::*;
     use crate::memory::seeded;
 
-    /// Lists the holes in order, checks the tree's invariants, and returns its depth.
-    fn walk(link: &Link, ceiling: u64, holes: &mut Vec<Range<u64>>) -> usize {
+    /// Checks the tree's invariants, and returns its depth.
+    fn depth(link: &Link, ceiling: u64) -> usize {
         let Some(hole) = link else { return 0 };
         assert!(hole.priority <= ceiling);
         let own = hole.range.end - hole.range.start;
         assert_eq!(hole.longest, own.max(longest(&hole.lower)).max(longest(&hole.higher)));
-        let lower = walk(&hole.lower, hole.priority, holes);
-        holes.push(hole.range.clone());
-        1 + lower.max(walk(&hole.higher, hole.priority, holes))
+        1 + depth(&hole.lower, hole.priority).max(depth(&hole.higher, hole.priority))
     }
 
     /// What `live` leaves free of `whole`, with neighbouring holes merged.
@@ -274,12 +280,11 @@ mod tests {
                     prop_assert!(got.iter().all(|range| range.start != 0 && range.start % UNIT == 0));
                     live.extend(got);
                 }
-                let mut holes = Vec::new();
-                walk(&allocator.root, u64::MAX, &mut holes);
-                prop_assert_eq!(holes, gaps(&whole, &live));
+                depth(&allocator.root, u64::MAX);
+                prop_assert_eq!(allocator.holes(), gaps(&whole, &live));
             }
             live.into_iter().for_each(|range| allocator.release(range));
-            prop_assert_eq!(allocator.allocate(allocator.capacity(), base + BANK), Some(whole));
+            prop_assert_eq!(allocator.allocate(whole.end - whole.start, base + BANK), Some(whole));
         }
     }
 
@@ -288,13 +293,13 @@ mod tests {
         let mut allocator = Allocator::new(0..1 << 40);
         let live: Vec<_> = (0..1 << 15).filter_map(|_| allocator.allocate(1, 0)).collect();
         live.into_iter().step_by(2).for_each(|range| allocator.release(range));
-        assert!(walk(&allocator.root, u64::MAX, &mut Vec::new()) <= 3 * 14);
+        assert!(depth(&allocator.root, u64::MAX) <= 3 * 14);
     }
 
     #[test]
     fn sizes_and_ranges_that_wrap_are_refused() {
         assert_eq!(Allocator::new(0..1 << 30).allocate(u64::MAX, u64::MAX), None);
-        assert_eq!(Allocator::new(u64::MAX - 5..u64::MAX).capacity(), 0);
+        assert_eq!(Allocator::new(u64::MAX - 5..u64::MAX).longest_hole(), 0);
         assert_eq!(Allocator::new(0..UNIT).allocate(1, 0), None);
     }
 }

@@ -91,11 +91,11 @@ impl Buffer {
         let body = Body::Whole { storage, properties: property_list.into(), uses_svm };
         let buffer = Self::assemble(Arc::clone(context), flags, size, body);
         for address in buffer.board_addresses() {
-            context
-                .memory()
-                .addressed
-                .write()
-                .insert(address..address + wide(size), Arc::downgrade(&buffer));
+            context.memory().addressed.write().insert(
+                address..address + wide(size),
+                Arc::downgrade(&buffer),
+                None,
+            );
         }
         Ok(buffer)
     }

@@ -179,7 +179,7 @@ impl<'a> Locked<'a> {
         let Some(block) = Block::try_new(
             device,
             order,
-            Tenant { storage: Arc::downgrade(self.storage), evictable },
+            Tenant::Buffer { storage: Arc::downgrade(self.storage), evictable },
         )?
         else {
             return Ok(None);

@@ -9,7 +9,7 @@ use opencl_sys::{CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_OUT_OF_RESOURCES};
 
 use super::allocator::Allocator;
 use super::copies::Eviction;
-use super::heap::{Heap, Tenant};
+use super::heap::{Heap, Lot, Tenant};
 use super::place::Place;
 use super::pool::{Piece, Source};
 use super::preserve::Gate;
@@ -243,8 +243,8 @@ pub(super) struct Block {
 }
 
 enum Backing {
-    /// A slot of the memory's heap.
-    Heap(usize),
+    /// A part of the memory's heap.
+    Heap(Lot),
     /// The memory is the host's, so the board's library allocates it.
     Host(Box<Piece>),
 }
@@ -254,14 +254,13 @@ impl Block {
     pub fn try_new(device: &Arc<OpenDevice>, order: Order, tenant: Tenant) -> Result<Option<Self>> {
         let Order { memory, size, bank, purpose } = order;
         let (address, backing) = if device.memory().is_private(memory) {
-            let Some((slot, address)) =
-                device.memory().heaps[memory].allocate(wide(size), bank, tenant)
-            else {
+            let Some(lot) = device.memory().heaps[memory].allocate(wide(size), bank, tenant) else {
                 return Ok(None);
             };
+            let address = lot.range.start;
             purpose
                 .inspect(|&purpose| device.board().note_allocation(address, wide(size), purpose));
-            (address, Backing::Heap(slot))
+            (address, Backing::Heap(lot))
         } else {
             let piece = Source::visible_to(std::slice::from_ref(device)).allocate_alone(size)?;
             (piece.device_address(), Backing::Host(Box::new(piece)))
@@ -271,8 +270,9 @@ impl Block {
 
     /// Allocates for good, and evicts buffers if it must.
     pub fn fixed(device: &Arc<OpenDevice>, order: Order) -> Result<Self> {
+        let tenant = || if order.purpose.is_some() { Tenant::Fixed } else { Tenant::Vacant };
         loop {
-            if let Some(block) = Self::try_new(device, order, Tenant::default())? {
+            if let Some(block) = Self::try_new(device, order, tenant())? {
                 return Ok(block);
             }
             if DeviceMemory::make_room(device, order.memory, order.size)? != Room::Made {
@@ -328,7 +328,7 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        if let Backing::Heap(slot) = self.backing {
+        if let Backing::Heap(lot) = &self.backing {
             let (board, size) = (self.device.board(), self.order.size);
             if self.order.purpose.is_some() {
                 board.note_allocation(self.address, wide(size), Purpose::Freed);
@@ -336,7 +336,7 @@ impl Drop for Block {
                     board.discard(self.address, wide(size));
                 }
             }
-            self.device.memory().heaps[self.order.memory].release(slot);
+            self.device.memory().heaps[self.order.memory].release(lot);
         }
     }
 }

@@ -7,26 +7,35 @@ use std::sync::Weak;
 use fabricl_format::autodiscovery::Memory;
 use parking_lot::Mutex;
 
-use super::allocator::Allocator;
+use super::allocator::{Allocator, UNIT};
+use super::narrow;
 use super::quarantine::{Quarantine, RED_ZONE};
 use super::storage::Storage;
 
+/// With more live blocks than this, small freed ones are kept for the next of their size. That spares
+/// the search among many holes. With fewer, first fit is as quick, and fragments less.
+const CROWD: usize = 256;
+/// Blocks of up to this many units are kept.
+const SIZE_CLASSES: usize = 64;
+const MOST_KEPT_OF_A_SIZE: usize = 64;
+
 /// Whom a range of board memory belongs to.
-#[derive(Clone, Default)]
-pub struct Tenant {
-    /// The buffer, or nothing for USM and the runtime's own blocks.
-    pub storage: Weak<Storage>,
-    /// Whether it can ever be asked to leave.
-    pub evictable: bool,
+#[derive(Clone)]
+pub enum Tenant {
+    /// USM, or the runtime.
+    Fixed,
+    /// Nobody: the room is only set aside.
+    Vacant,
+    /// A buffer, which may be one that can be asked to leave.
+    Buffer { storage: Weak<Storage>, evictable: bool },
 }
 
-/// A tenant and its range, red zone included.
-#[derive(Clone)]
-pub struct Resident {
+/// The right to a range of a heap, red zone included.
+pub struct Lot {
     /// The addresses.
     pub range: Range<u64>,
-    /// Their owner.
-    pub tenant: Tenant,
+    /// Its entry among the residents. A fixed tenant, of which there may be very many, needs none.
+    slot: Option<usize>,
 }
 
 /// A buffer that might be evicted.
@@ -37,8 +46,19 @@ pub struct Victim {
     pub last_use: u64,
 }
 
+/// How a heap is divided. The rest of its addresses belongs to fixed tenants.
+pub struct Survey {
+    /// All its addresses.
+    pub whole: Range<u64>,
+    /// The free ranges.
+    pub holes: Vec<Range<u64>>,
+    /// The other tenants.
+    pub residents: Vec<(Range<u64>, Tenant)>,
+}
+
 /// The allocator of one memory.
 pub struct Heap {
+    whole: Range<u64>,
     bank_starts: Vec<u64>,
     checked: bool,
     state: Mutex<State>,
@@ -46,15 +66,19 @@ pub struct Heap {
 
 struct State {
     allocator: Allocator,
-    residents: Vec<Option<Resident>>,
+    residents: Vec<Option<(Range<u64>, Tenant)>>,
     spare_slots: Vec<usize>,
+    lots: usize,
     used: u64,
-    /// The part of `used` that no eviction can free.
-    fixed: u64,
+    /// The part of `used` that eviction could free.
+    evictable: u64,
     /// The last census, most recently used first. Keeping a list in order at each use would put a
     /// shared lock in every command. But whatever was used or made since the census is younger than
     /// all the rest, so the old census stays right once those entries are skipped.
     victims: Vec<Victim>,
+    /// Free blocks that the allocator has not been given back, by their number of units less one.
+    kept: [Vec<Range<u64>>; SIZE_CLASSES],
+    keeps_any: bool,
     quarantine: Quarantine<Range<u64>>,
 }
 
@@ -67,50 +91,75 @@ impl Heap {
             allocator: Allocator::new(memory.range()),
             residents: Vec::new(),
             spare_slots: Vec::new(),
+            lots: 0,
             used: 0,
-            fixed: 0,
+            evictable: 0,
             victims: Vec::new(),
+            kept: [const { Vec::new() }; SIZE_CLASSES],
+            keeps_any: false,
             quarantine: Quarantine::default(),
         };
-        Self { bank_starts, checked, state: Mutex::new(state) }
+        Self {
+            whole: Allocator::usable(memory.range()),
+            bank_starts,
+            checked,
+            state: Mutex::new(state),
+        }
     }
 
-    /// Takes `size` bytes, starting in `bank` (from 1; 0 is any) if there is room. Returns a slot for
-    /// [`release`](Self::release), and the address.
-    pub fn allocate(&self, size: u64, bank: usize, tenant: Tenant) -> Option<(usize, u64)> {
+    /// Takes `size` bytes, starting in `bank` (from 1; 0 is any) if there is room.
+    pub fn allocate(&self, size: u64, bank: usize, tenant: Tenant) -> Option<Lot> {
         let from = bank.checked_sub(1).and_then(|bank| bank.checked_rem(self.bank_starts.len()));
         let from = from.map_or(0, |bank| self.bank_starts[bank]);
         let state = &mut *self.state.lock();
         let range = if self.checked {
-            state.allocate_guarded(size, from)
+            // Checking must not make an allocation fail, so the red zone goes when memory is short.
+            state.take(size.saturating_add(RED_ZONE), from).or_else(|| state.take(size, from))
         } else {
-            state.allocator.allocate(size, from)
+            state
+                .kept
+                .get_mut(size_class(size))
+                .filter(|_| bank == 0)
+                .and_then(Vec::pop)
+                .or_else(|| state.take(size, from))
         }?;
-        let (address, len) = (range.start, range.end - range.start);
-        state.used += len;
-        state.fixed += if tenant.evictable { 0 } else { len };
-        let slot = state.spare_slots.pop().unwrap_or_else(|| {
-            state.residents.push(None);
-            state.residents.len() - 1
-        });
-        state.residents[slot] = Some(Resident { range, tenant });
-        Some((slot, address))
+        state.lots += 1;
+        state.used += range.end - range.start;
+        let slot = (!matches!(tenant, Tenant::Fixed)).then(|| state.admit(range.clone(), tenant));
+        Some(Lot { range, slot })
     }
 
-    /// Frees what [`allocate`](Self::allocate) took.
-    pub fn release(&self, slot: usize) {
+    /// Frees what [`allocate`](Self::allocate) took. Call it once.
+    pub fn release(&self, lot: &Lot) {
+        let (range, len) = (lot.range.clone(), lot.range.end - lot.range.start);
         let state = &mut *self.state.lock();
-        let Some(Resident { range, tenant }) = state.residents[slot].take() else { return };
-        let len = range.end - range.start;
-        state.spare_slots.push(slot);
+        state.lots -= 1;
         state.used -= len;
-        state.fixed -= if tenant.evictable { 0 } else { len };
-        if !self.checked {
-            return state.allocator.release(range);
+        if let Some(slot) = lot.slot {
+            state.spare_slots.push(slot);
+            if let Some((_, Tenant::Buffer { evictable: true, .. })) = state.residents[slot].take()
+            {
+                state.evictable -= len;
+            }
         }
-        state.quarantine.push(range, len);
-        while let Some(range) = state.quarantine.pop_surplus() {
-            state.allocator.release(range);
+        if self.checked {
+            state.quarantine.push(range, len);
+            while let Some(range) = state.quarantine.pop_surplus() {
+                state.allocator.release(range);
+            }
+            return;
+        }
+        match state.kept.get_mut(size_class(len)).filter(|_| state.lots > CROWD) {
+            Some(kept) if kept.len() < MOST_KEPT_OF_A_SIZE => {
+                kept.push(range);
+                state.keeps_any = true;
+            }
+            Some(_) => state.allocator.release(range),
+            None => {
+                // A kept block must not come to split the room that is opening up around it.
+                state.return_kept();
+                state.allocator.release(range);
+            }
         }
     }
 
@@ -122,22 +171,24 @@ impl Heap {
     /// The bytes that would be free if every evictable buffer left.
     pub fn obtainable(&self) -> u64 {
         let state = self.state.lock();
-        state.allocator.capacity() - state.fixed
+        self.whole.end - self.whole.start - state.used + state.evictable
     }
 
     /// Whether an allocation of `size` bytes would succeed now.
     pub fn has_room(&self, size: u64) -> bool {
-        let state = &mut *self.state.lock();
-        while state.allocator.longest_hole() < size {
-            let Some(range) = state.quarantine.pop() else { return false };
-            state.allocator.release(range);
-        }
-        true
+        self.state.lock().scrape_together(size)
     }
 
-    /// Everything that lives here now.
-    pub fn residents(&self) -> Vec<Resident> {
-        self.state.lock().residents.iter().flatten().cloned().collect()
+    /// How it is divided now.
+    pub fn survey(&self) -> Survey {
+        let state = self.state.lock();
+        let mut holes = state.allocator.holes();
+        holes.extend(state.kept.iter().flatten().chain(state.quarantine.iter()).cloned());
+        Survey {
+            whole: self.whole.clone(),
+            holes,
+            residents: state.residents.iter().flatten().cloned().collect(),
+        }
     }
 
     /// The least recently used buffer of the last census that has not been handed out yet.
@@ -148,40 +199,67 @@ impl Heap {
     /// Lists the evictable buffers afresh, for [`next_victim`](Self::next_victim).
     pub fn take_census(&self) {
         // A buffer is looked at outside the lock, since letting go of it may free its memory.
-        let tenants = self
-            .residents()
-            .into_iter()
-            .map(|resident| resident.tenant)
-            .filter(|tenant| tenant.evictable);
-        let mut victims: Vec<Victim> = tenants
-            .filter_map(|Tenant { storage, .. }| {
-                Some(Victim { last_use: storage.upgrade()?.last_use(), storage })
-            })
-            .collect();
+        let residents = self.state.lock().residents.clone();
+        let victim = |(_, tenant)| {
+            let Tenant::Buffer { storage, evictable: true } = tenant else { return None };
+            Some(Victim { last_use: storage.upgrade()?.last_use(), storage })
+        };
+        let mut victims: Vec<Victim> = residents.into_iter().flatten().filter_map(victim).collect();
         victims.sort_unstable_by_key(|victim| Reverse(victim.last_use));
         self.state.lock().victims = victims;
     }
 }
 
+fn size_class(size: u64) -> usize {
+    narrow(size.saturating_sub(1) / UNIT)
+}
+
 impl State {
-    /// Allocates with a red zone. Checking must not make an allocation fail, so when memory is short
-    /// the quarantine is given up, and then the red zone.
-    fn allocate_guarded(&mut self, size: u64, from: u64) -> Option<Range<u64>> {
-        loop {
-            if let Some(range) = self.allocator.allocate(size.saturating_add(RED_ZONE), from) {
-                return Some(range);
-            }
-            match self.quarantine.pop() {
-                Some(range) => self.allocator.release(range),
-                None => return self.allocator.allocate(size, from),
-            }
+    fn take(&mut self, size: u64, from: u64) -> Option<Range<u64>> {
+        self.scrape_together(size);
+        self.allocator.allocate(size, from)
+    }
+
+    /// Gives up kept and quarantined blocks until there is a hole of `size` bytes, if that makes one.
+    fn scrape_together(&mut self, size: u64) -> bool {
+        if self.allocator.longest_hole() < size {
+            self.return_kept();
         }
+        while self.allocator.longest_hole() < size {
+            let Some(range) = self.quarantine.pop() else { return false };
+            self.allocator.release(range);
+        }
+        true
+    }
+
+    fn return_kept(&mut self) {
+        if std::mem::take(&mut self.keeps_any) {
+            self.kept
+                .iter_mut()
+                .flat_map(|kept| kept.drain(..))
+                .for_each(|range| self.allocator.release(range));
+        }
+    }
+
+    fn admit(&mut self, range: Range<u64>, tenant: Tenant) -> usize {
+        if let Tenant::Buffer { evictable: true, .. } = tenant {
+            self.evictable += range.end - range.start;
+        }
+        let slot = self.spare_slots.pop().unwrap_or_else(|| {
+            self.residents.push(None);
+            self.residents.len() - 1
+        });
+        self.residents[slot] = Some((range, tenant));
+        slot
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
+    use crate::memory::seeded;
 
     const BANK: u64 = 1 << 20;
 
@@ -190,7 +268,7 @@ mod tests {
     }
 
     fn address(heap: &Heap, size: u64, bank: usize) -> Option<u64> {
-        heap.allocate(size, bank, Tenant::default()).map(|(_, address)| address)
+        heap.allocate(size, bank, Tenant::Fixed).map(|lot| lot.range.start)
     }
 
     #[test]
@@ -198,18 +276,44 @@ mod tests {
         let heap = heap(false);
         assert_eq!(address(&heap, BANK, 2), Some(2 * BANK));
         assert_eq!(address(&heap, 1, 2), Some(BANK));
-        assert_eq!(address(&heap, 1, 3), Some(BANK + 1024));
-        assert_eq!(heap.obtainable(), BANK - 2048);
+        assert_eq!(address(&heap, 1, 3), Some(BANK + UNIT));
+        assert_eq!(heap.obtainable(), BANK - 2 * UNIT);
     }
 
     #[test]
-    fn checking_separates_blocks_and_delays_reuse_but_costs_no_room() {
+    fn checking_separates_blocks_and_delays_reuse() {
         let heap = heap(true);
-        let (first, _) = heap.allocate(1024, 0, Tenant::default()).unwrap();
-        heap.release(first);
-        let (second, at) = heap.allocate(1024, 0, Tenant::default()).unwrap();
-        assert_eq!(at, BANK + 1024 + RED_ZONE);
-        heap.release(second);
-        assert_eq!(address(&heap, 2 * BANK, 0), Some(BANK));
+        heap.release(&heap.allocate(UNIT, 0, Tenant::Fixed).unwrap());
+        assert_eq!(address(&heap, UNIT, 0), Some(BANK + UNIT + RED_ZONE));
+    }
+
+    proptest! {
+        #![proptest_config(seeded(16))]
+
+        #[test]
+        fn blocks_held_back_cost_no_room(
+            checked: bool,
+            steps in prop::collection::vec((0..4u8, 1..8 * UNIT, any::<prop::sample::Index>()), 1500),
+        ) {
+            let heap = heap(checked);
+            let mut lots: Vec<Lot> = Vec::new();
+            for (action, size, pick) in steps {
+                if action == 0 && !lots.is_empty() {
+                    heap.release(&lots.swap_remove(pick.index(lots.len())));
+                } else if let Some(lot) = heap.allocate(size, 0, Tenant::Vacant) {
+                    prop_assert!(lot.range.end - lot.range.start >= size);
+                    lots.push(lot);
+                } else {
+                    let holes = heap.survey().holes;
+                    prop_assert!(holes.iter().all(|hole| hole.end - hole.start < size));
+                }
+            }
+            let Survey { whole, holes: mut parts, residents } = heap.survey();
+            parts.extend(residents.into_iter().map(|(range, _)| range));
+            parts.sort_by_key(|part| part.start);
+            prop_assert_eq!(parts.iter().try_fold(whole.start, |end, part| (end == part.start).then_some(part.end)), Some(whole.end));
+            lots.iter().for_each(|lot| heap.release(lot));
+            prop_assert_eq!(address(&heap, 2 * BANK, 0), Some(BANK));
+        }
     }
 }

@@ -58,12 +58,14 @@ pub const BASE_ALIGN: usize = 1024;
 const SMALL_MOVE: usize = 256 << 10;
 
 /// Widens a size. Hosts are 64 bits wide, so nothing is lost either way.
+#[inline]
 const fn wide(size: usize) -> u64 {
     size as u64
 }
 
 /// The reverse of [`wide`].
 #[expect(clippy::cast_possible_truncation, reason = "usize is asserted to be 64 bits wide")]
+#[inline]
 const fn narrow(size: u64) -> usize {
     const { assert!(usize::BITS == u64::BITS) };
     size as usize

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::heap::{Heap, Resident};
+use super::heap::{Heap, Survey, Tenant};
 use super::host::Pages;
 use super::{narrow, wide};
 use crate::{OpenDevice, Result};
@@ -62,9 +62,8 @@ fn thread_number() -> usize {
 /// allocate board memory. If the memory cannot be saved, `program` is not run.
 pub fn preserve<T>(device: &OpenDevice, program: impl FnOnce() -> Result<T>) -> Result<T> {
     let _shut = device.memory().gate.shut();
-    let residents = device.memory().heaps().iter().flat_map(Heap::residents);
-    let ranges = merged(residents.flat_map(|resident| worth_saving(device, resident)).collect());
-    let saved = ranges.into_iter().map(|range| save(device, range)).collect::<Result<Vec<_>>>()?;
+    let ranges = device.memory().heaps().iter().flat_map(|heap| worth_saving(device, heap));
+    let saved = ranges.map(|range| save(device, range)).collect::<Result<Vec<_>>>()?;
     let outcome = program();
     let mut restored = Ok(());
     for (address, pages) in saved {
@@ -77,29 +76,33 @@ pub fn preserve<T>(device: &OpenDevice, program: impl FnOnce() -> Result<T>) -> 
     Ok(value)
 }
 
-/// The parts of a block that hold something. Bytes of a buffer that nothing wrote do not.
-fn worth_saving(device: &OpenDevice, Resident { range, tenant }: Resident) -> Vec<Range<u64>> {
-    let held = tenant.storage.upgrade().and_then(|storage| storage.held_in(device, range.start));
-    match held {
-        Some(runs) => runs
-            .into_iter()
-            .map(|run| range.start + wide(run.start)..range.start + wide(run.end))
-            .collect(),
-        None => vec![range],
+/// The ranges of a memory that hold something. Neighbours are joined, so that they take few transfers.
+fn worth_saving(device: &OpenDevice, heap: &Heap) -> Vec<Range<u64>> {
+    let Survey { whole, mut holes, residents } = heap.survey();
+    for (range, tenant) in residents {
+        let held = match tenant {
+            Tenant::Fixed => None,
+            Tenant::Vacant => Some(Vec::new()),
+            Tenant::Buffer { storage, .. } => {
+                storage.upgrade().and_then(|storage| storage.held_in(device, range.start))
+            }
+        };
+        if let Some(runs) = held {
+            let runs = runs
+                .into_iter()
+                .map(|run| range.start + wide(run.start)..range.start + wide(run.end));
+            holes.extend(complement(range.clone(), runs.collect()));
+        }
     }
+    complement(whole, holes)
 }
 
-/// Joins neighbours, so that many small allocations take few transfers.
-fn merged(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
-    ranges.sort_unstable_by_key(|range| range.start);
-    ranges.dedup_by(|next, last| {
-        let adjoins = last.end == next.start;
-        if adjoins {
-            last.end = next.end;
-        }
-        adjoins
-    });
-    ranges
+/// What is left of `whole` without `parts`, which are disjoint.
+fn complement(whole: Range<u64>, mut parts: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    parts.sort_unstable_by_key(|part| part.start);
+    let starts = std::iter::once(whole.start).chain(parts.iter().map(|part| part.end));
+    let ends = parts.iter().map(|part| part.start).chain([whole.end]);
+    starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
 }
 
 fn save(device: &OpenDevice, range: Range<u64>) -> Result<(u64, Pages)> {

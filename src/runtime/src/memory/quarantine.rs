@@ -29,6 +29,11 @@ impl<T> Quarantine<T> {
         self.bytes += size;
     }
 
+    /// The blocks.
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.blocks.iter().map(|(block, _)| block)
+    }
+
     /// Lets the oldest block go.
     pub fn pop(&mut self) -> Option<T> {
         let (block, size) = self.blocks.pop_front()?;

@@ -139,9 +139,10 @@ fn on_host(
 }
 
 /// Counts an allocation against the memory that its location names, so that a full one refuses.
-fn reserve(device: &Arc<OpenDevice>, memory: usize, size: usize) -> Result<Option<Block>> {
+fn reserve(device: &Arc<OpenDevice>, memory: usize, size: usize) -> Result<Option<Box<Block>>> {
     let outcome = if device.memory().is_private(memory) {
-        Block::fixed(device, Order { memory, size, bank: 0, purpose: None }).map(Some)
+        Block::fixed(device, Order { memory, size, bank: 0, purpose: None })
+            .map(|block| Some(Box::new(block)))
     } else if device.memory().could_hold(memory, size) {
         Ok(None)
     } else {
