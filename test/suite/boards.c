@@ -1,5 +1,6 @@
 /* The simulated board as each kind of vendor's, and with injected faults. */
 #include <aocl_mmd.h>
+#include <elf.h>
 #include <pthread.h>
 
 #include "mmd/support.h"
@@ -215,6 +216,41 @@ TEST_ONCE(the_pcie_kind_needs_aligned_dma_and_loses_memory_when_reorganised) {
         CHECK_EQ(MMD(library, read)(handle, NULL, 1024, data, memory, address), 0);
         CHECK_EQ(data[0], separate ? 0 : 'k');
     }
+}
+
+static char *bitstream_of(char *image, size_t *size) {
+    const Elf32_Ehdr *header = (Elf32_Ehdr *)image;
+    const Elf32_Shdr *sections = (Elf32_Shdr *)(image + header->e_shoff), *section = sections;
+    while (strcmp(image + sections[header->e_shstrndx].sh_offset + section->sh_name, ".acl.fpga.bin") != 0) section++;
+    *size = section->sh_size;
+    return image + section->sh_offset;
+}
+
+static _Atomic int handler_stage;
+
+static void linger(int handle, void *user) {
+    (void)handle, (void)user;
+    if (handler_stage != 0) return;
+    handler_stage = 1;
+    usleep(100000);
+    handler_stage = 2;
+}
+
+/* Intel's runtime resets its bookkeeping after programming, while its handler may still be updating it. */
+TEST_ONCE(programming_waits_for_a_running_interrupt_handler) {
+    write_text("k.cl", "kernel void k(void) {}");
+    CHECK_EQ(RUN(built_file("fabricl"), "compile", "k.cl", "-o", "k.aocx").status, 0);
+    size_t size;
+    char *bitstream = bitstream_of(read_file("k.aocx", NULL), &size);
+    int handle, kernels;
+    void *library = open_simulated("", &handle);
+    CHECK_EQ(MMD(library, get_info)(handle, 2, sizeof kernels, &kernels, NULL), 0);
+    handle = MMD(library, program)(handle, bitstream, size, 1);
+    CHECK_EQ(MMD(library, set_interrupt_handler)(handle, linger, NULL), 0);
+    CHECK_EQ(MMD(library, write)(handle, NULL, 4, &(uint32_t){1}, kernels, 0x1008), 0);
+    while (handler_stage == 0) usleep(100);
+    CHECK(MMD(library, program)(handle, bitstream, size, 1) >= 0);
+    CHECK_EQ(handler_stage, 2);
 }
 
 static struct rig late_rig;

@@ -83,8 +83,7 @@ impl Board {
         if !keep_memory {
             self.memories.lock().iter().try_for_each(|(memory, _)| self.erase(memory))?;
         }
-        // Interrupts are held back until the runtime sets its handler again.
-        self.callbacks.handlers.lock().interrupt = (None, 0);
+        self.callbacks.silence();
         self.callbacks.handle.store(new_handle(self.index), Relaxed);
         Ok(self.handle())
     }

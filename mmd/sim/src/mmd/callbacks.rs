@@ -84,12 +84,20 @@ impl Callbacks {
 
     /// Has `deliver` call the interrupt handler, unless that is running already.
     pub fn interrupt(&self, deliver: impl FnOnce(&(dyn Fn() + Sync))) {
-        let (handler, user_data) = self.handlers.lock().interrupt;
-        if let Some((handler, _only_one)) = handler.zip(self.interrupting.try_lock()) {
-            let handle = self.handle.load(Relaxed);
-            // SAFETY: the runtime gave us the function and its data for this purpose.
-            deliver(&|| unsafe { handler(handle, user_data as *mut c_void) });
-        }
+        let Some(_only_one) = self.interrupting.try_lock() else { return };
+        let (Some(handler), user_data) = self.handlers.lock().interrupt else { return };
+        let handle = self.handle.load(Relaxed);
+        // SAFETY: the runtime gave us the function and its data for this purpose.
+        deliver(&|| unsafe { handler(handle, user_data as *mut c_void) });
+    }
+
+    /// Holds interrupts back until the runtime sets its handler again, and waits for one under way.
+    ///
+    /// Intel's handler goes on with its bookkeeping after it has completed a launch, and relies on
+    /// programming being far too slow to overtake it.
+    pub fn silence(&self) {
+        self.handlers.lock().interrupt = (None, 0);
+        drop(self.interrupting.lock());
     }
 
     /// Reports an exception. Its details are a sentence.
