@@ -26,8 +26,8 @@ static const char channels[] =
     "    else for (; tries > 0 && !valid; tries--) read_channel_nb_intel(replies, &valid);\n"
     "}\n"
     "kernel void reply(global int *out, long n) { write_channel_intel(replies, n); }\n"
-    "kernel void fill_plain(global int *out, long n) { while (write_channel_nb_intel(plain, 0)) ++*out; }\n"
-    "kernel void take_plain(global int *out, long n) { *out = read_channel_intel(plain); }\n"
+    "kernel void fill_plain(global int *out, long n) { for (int i = 0; write_channel_nb_intel(plain, i); i++) ++*out; }\n"
+    "kernel void number(global int *out, long n) { out[get_global_id(0)] = read_channel_intel(plain); }\n"
     "kernel void relay(global int *out, long n) {\n"
     "    for (int i = 0; i < n; i++) write_channel_intel(link_out, read_channel_intel(link_in) + 1);\n"
     "}\n"
@@ -114,6 +114,16 @@ static void check_depths(const char *mode, int declared, int undeclared) {
 TEST_ONCE(a_declared_depth_is_enforced_by_default) { check_depths("", 4, 1024); }
 TEST_ONCE(strict_depths_leave_an_undeclared_channel_one_item) { check_depths("strict", 4, 1); }
 TEST_ONCE(depths_can_be_ignored) { check_depths("ignore-depth", 65536, 65536); }
+
+TEST_ONCE(the_work_items_of_a_kernel_with_channels_run_in_order) {
+    cl_int numbers[256];
+    setenv("FABRICL_SEED", "3", 1);
+    set_up(channels);
+    wait_for(start("fill_plain", 0));
+    rig_launch(&rig, bound_kernel(program, "number", out, 0), COUNT_OF(numbers), 8);
+    rig_read(&rig, out, sizeof numbers, numbers);
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) CHECK_EQ(numbers[i], i);
+}
 
 TEST_ONCE(programming_empties_channels) {
     set_up(channels);

@@ -20,6 +20,7 @@ static const char source[] =
     "    volatile int frame[64];\n"
     "    for (long i = 0; i != n; i += 1024) frame[(*out & 63) - i] = 0;\n"
     "}\n"
+    "kernel void confess(global int *out, long n) { printf(\"index %ld\\n\", n); out[n] = 1; }\n"
     "kernel void chatter(global int *out, long n) { printf(\"%d\\n\", (int)get_global_id(0)); }\n";
 
 static struct rig rig;
@@ -69,6 +70,14 @@ TEST_ONCE(a_crash_fails_the_other_launches_in_flight) {
     failure_of(start("wild", 1L << 40));
     failure_of(bystander);
     CHECK_CONTAINS(capture_end(2), "This stopped: forever.");
+}
+
+TEST_ONCE(what_a_kernel_printed_before_it_crashed_is_shown) {
+    set_up();
+    capture_begin(1);
+    failure_of(start("confess", 1L << 40));
+    wait_for(start("confess", 0));
+    CHECK(!strcmp(capture_end(1), "index 1099511627776\nindex 0\n"));
 }
 
 TEST_ONCE(a_stack_overflow_is_named_and_a_large_private_array_runs) {

@@ -85,9 +85,14 @@ impl Host {
         }
     }
 
+    /// Whether [`remind`](Self::remind) has yet to see a launch collected.
+    pub fn awaits_collection(&self) -> bool {
+        self.due_ns.load(Relaxed) != 0
+    }
+
     /// Interrupts if any launch is uncollected. For a thread that will not be back soon.
     pub fn remind_now(&self) {
-        if self.due_ns.load(Relaxed) != 0 {
+        if self.awaits_collection() {
             self.settle(None);
         }
     }

@@ -49,23 +49,23 @@ impl Spinner {
             if now >= *deadline.get_or_insert(now + SPIN_NS) {
                 return false;
             }
-            if beside_host && !self.leave(cpu, now) && !self.give_way(now) {
+            if !beside_host {
+                continue;
+            }
+            // Another worker can do the waiting, and this core is then ours for the next large launch.
+            if board.pool.awake() > 1 || !(self.leave(cpu, now) || self.give_way(now)) {
                 return false;
             }
         }
     }
 
-    /// Moves this thread off a core, and says whether it did.
+    /// Moves this thread off a core unless it has lately tried to, and says whether it did.
     fn leave(&mut self, cpu: usize, now: u64) -> bool {
         if now < self.next_move_ns {
             return false;
         }
         self.next_move_ns = now + MOVE_EVERY_NS;
-        let Ok(allowed) = sched_getaffinity(None) else { return false };
-        let mut others = allowed;
-        others.unset(cpu);
-        let moved = others.count() > 0 && sched_setaffinity(None, &others).is_ok();
-        moved && sched_setaffinity(None, &allowed).is_ok()
+        leave_core(cpu)
     }
 
     /// Offers the core to the host, and says whether it did.
@@ -80,4 +80,13 @@ impl Spinner {
         }
         true
     }
+}
+
+/// Moves this thread off a core, without tying it to any other, and says whether it did.
+pub fn leave_core(cpu: usize) -> bool {
+    let Ok(allowed) = sched_getaffinity(None) else { return false };
+    let mut others = allowed;
+    others.unset(cpu);
+    let moved = others.count() > 0 && sched_setaffinity(None, &others).is_ok();
+    moved && sched_setaffinity(None, &allowed).is_ok()
 }

@@ -114,11 +114,11 @@ impl Monitor {
 
             // A worker that wakes from here on rouses us, so no alarm that it sets is missed.
             self.dozing.store(1, SeqCst);
-            let awake = board.pool.is_awake();
+            let awake = board.pool.awake() > 0;
             let tasks = self.live_tasks();
             watchdog.look(now, &tasks);
             let mut next = ring_alarms(now, tasks);
-            if awake || now < linger_until {
+            if awake || now < linger_until || board.host.awaits_collection() {
                 self.dozing.store(0, SeqCst);
                 let tick = if turning || !awake { TICK_NS } else { SLOW_TICK_NS };
                 thread::sleep(Duration::from_nanos(

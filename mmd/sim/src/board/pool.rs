@@ -182,9 +182,9 @@ impl Pool {
         self.shared.len() > 0 || board().control.commands.has_record()
     }
 
-    /// Whether any thread is working or spinning.
-    pub fn is_awake(&self) -> bool {
-        self.awake.load(SeqCst) > 0
+    /// How many threads are working or spinning.
+    pub fn awake(&self) -> usize {
+        self.awake.load(SeqCst)
     }
 
     /// For the monitor: gets jobs to other threads where they have waited since its last call, or
@@ -256,9 +256,6 @@ impl Pool {
         self.spinning.fetch_sub(1, SeqCst);
         if found {
             return;
-        }
-        if self.awake.load(SeqCst) == 1 {
-            board.host.remind_now();
         }
         let ticket = board.control.doorbell.load(SeqCst);
         self.sleeping.fetch_add(1, SeqCst);

@@ -57,6 +57,9 @@ pub fn print(context: &Context<'_>, record: &[u8]) -> bool {
             // SAFETY: the host gave the buffer `size` bytes. If it lied, only this process suffers.
             unsafe { buffer.add(used as usize).copy_from(record.as_ptr(), record.len()) };
             run.printf.used.store(used + len, Relaxed);
+            if let Some(printed) = board().control.printed.get(kernel as usize) {
+                printed.store(used + len, Relaxed);
+            }
             return true;
         }
         let waiters = stalled.get_or_insert_with(|| {

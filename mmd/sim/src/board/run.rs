@@ -4,21 +4,22 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, OnceLock};
 
 use fabricl_format::abi::{Launch, Worker};
 use fabricl_format::registers::Invocation;
 use fabricl_os::clock::now_ns;
 use fabricl_sim::shared::message::{self, Event};
+use rustix::thread::sched_getcpu;
 
 use crate::board::board;
 use crate::code::Kernel;
-use crate::crash;
 use crate::instance::Instance;
 use crate::pool::Job;
 use crate::printf::Printf;
 use crate::task::Task;
+use crate::{crash, idle};
 
 /// A launch expected to take this long repays waking more threads.
 const SHARE_FROM_NS: u64 = 12_000;
@@ -46,6 +47,8 @@ pub struct Run {
     /// The fewest groups that a task takes at a time.
     least_share: AtomicU64,
     begun: AtomicBool,
+    /// The core of the thread that asked for helpers.
+    first_core: AtomicUsize,
     start_ns: AtomicU64,
     /// The time that its tasks have taken together.
     spent_ns: AtomicU64,
@@ -107,6 +110,7 @@ impl Run {
             unfinished: AtomicU64::new(groups),
             least_share: AtomicU64::new(groups),
             begun: AtomicBool::new(false),
+            first_core: AtomicUsize::new(usize::MAX),
             start_ns: AtomicU64::new(0),
             spent_ns: AtomicU64::new(0),
             failure: OnceLock::new(),
@@ -150,6 +154,13 @@ impl Run {
                 return self.end(now, 0);
             }
             self.begin();
+        } else if self.next.load(Relaxed) < self.groups {
+            // With the host still spinning no core is idle, so a helper is often woken on its
+            // waker's, and the system takes milliseconds to part them.
+            let core = sched_getcpu();
+            if core == self.first_core.load(Relaxed) {
+                idle::leave_core(core);
+            }
         }
         if let Some(groups) = self.claim() {
             Task::start(self, groups, now);
@@ -171,6 +182,7 @@ impl Run {
         let helpers = (1..threads).map(|_| Job::Join(Arc::clone(self)));
         if threads > 1 && expected_ns >= SHARE_FROM_NS {
             self.least_share.store((self.groups / (expected_ns / 2000)).max(1), Relaxed);
+            self.first_core.store(sched_getcpu(), Relaxed);
             pool.share(helpers);
         } else if threads > 1 {
             // Should the guess be wrong, the monitor finds these and hands them out.

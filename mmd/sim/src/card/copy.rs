@@ -1,6 +1,6 @@
 //! The board's DMA engine: a memory copy that takes several cores when it is large.
 
-use std::arch::x86_64::{__m128i, _mm_loadu_si128, _mm_sfence, _mm_stream_si128};
+use std::arch::x86_64::{__m256i, _mm_sfence, _mm256_loadu_si256, _mm256_stream_si256};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
@@ -43,7 +43,7 @@ unsafe fn copy_in_parallel(from: usize, to: usize, len: usize) {
             let piece = PIECE.min(len - offset);
             // SAFETY: the piece lies in both ranges, and is this thread's alone.
             unsafe {
-                if len < UNCACHED_FROM {
+                if len < UNCACHED_FROM || !is_x86_feature_detected!("avx") {
                     to.copy_from_nonoverlapping(from, piece);
                 } else {
                     copy_past_cache(from, to, piece);
@@ -64,6 +64,7 @@ unsafe fn copy_in_parallel(from: usize, to: usize, len: usize) {
 }
 
 /// As [`copy`], for ranges that do not overlap, without first reading the destination into the cache.
+#[target_feature(enable = "avx")]
 unsafe fn copy_past_cache(from: *const u8, to: *mut u8, len: usize) {
     const LINE: usize = 64;
     let head = to.align_offset(LINE).min(len);
@@ -73,9 +74,9 @@ unsafe fn copy_past_cache(from: *const u8, to: *mut u8, len: usize) {
     unsafe {
         to.copy_from_nonoverlapping(from, head);
         for offset in (head..end).step_by(LINE) {
-            let (from, to) = (from.add(offset).cast::<__m128i>(), to.add(offset).cast::<__m128i>());
-            for part in 0..LINE / size_of::<__m128i>() {
-                _mm_stream_si128(to.add(part), _mm_loadu_si128(from.add(part)));
+            let (from, to) = (from.add(offset).cast::<__m256i>(), to.add(offset).cast::<__m256i>());
+            for part in 0..LINE / size_of::<__m256i>() {
+                _mm256_stream_si256(to.add(part), _mm256_loadu_si256(from.add(part)));
             }
         }
         _mm_sfence();

@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use fabricl_format::abi::Link;
+use fabricl_format::printf;
 
 use super::Hardware;
 use super::design::{Design, Designs};
@@ -246,13 +247,20 @@ impl Fabric {
     /// Does what a write to a kernel's registers has asked for.
     pub fn serve(&mut self, index: usize, requests: &Requests) {
         let kernel = u32::try_from(index).unwrap_or(u32::MAX);
+        if (requests.start || requests.resume)
+            && !self.design.kernels[index].printf_strings.is_empty()
+            && let Some(printed) =
+                self.process.as_ref().and_then(|it| it.control().printed.get(index))
+        {
+            printed.store(0, Relaxed);
+        }
         if requests.resume {
             self.send(&Command::ResumePrintf { kernel });
         }
         if requests.start
             && let Err(error) = self.launch(index, kernel)
         {
-            self.kernels[index].fail_all(&error.0);
+            self.kernels[index].fail_all(&error.0, 0);
             self.hardware.line.raise();
         }
     }
@@ -348,10 +356,15 @@ impl Fabric {
 
     /// Does without the process from now on, and fails what it was running.
     pub fn lose_process(&mut self, cause: &str) {
-        (self.process, self.selected) = (None, false);
+        let printed =
+            |process: Process| process.control().printed.each_ref().map(|it| it.load(Relaxed));
+        let printed = self.process.take().map(printed);
+        let mut printed = printed.into_iter().flatten();
+        self.selected = false;
         self.pipes.clear();
         let mut lost = Vec::new();
         for (registers, kernel) in self.kernels.iter_mut().zip(&self.design.kernels) {
+            let printf_bytes = printed.next().filter(|&bytes| bytes <= printf::BUFFER_BYTES);
             if registers.outstanding() > 0 {
                 let name = &kernel.name;
                 let reason = if cause.starts_with(&format!("kernel {name} ")) {
@@ -360,7 +373,7 @@ impl Fabric {
                     lost.push(name.as_str());
                     format!("kernel {name} was stopped: {cause}")
                 };
-                registers.fail_all(&reason);
+                registers.fail_all(&reason, printf_bytes.unwrap_or(0));
             }
         }
         if self.autorun == Autorun::Started {

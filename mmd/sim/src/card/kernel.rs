@@ -184,10 +184,10 @@ impl KernelRegisters {
     }
 
     /// Ends every launch as failed.
-    pub fn fail_all(&mut self, reason: &str) {
+    pub fn fail_all(&mut self, reason: &str, printf_bytes: u32) {
         while self.outstanding > 0 {
             let result = LaunchResult { start_ns: 0, end_ns: 0, failure: Some(reason.to_owned()) };
-            self.finish(result, self.printf_bytes);
+            self.finish(result, printf_bytes);
         }
     }
 

@@ -56,6 +56,8 @@ pub struct Control {
     pub host_polls: Apart<AtomicU32>,
     /// One of [`waiting`].
     pub host_waiting: Apart<AtomicU32>,
+    /// The bytes in the printf buffer of each of the first kernels, so that a crash loses none.
+    pub printed: [AtomicU32; 1024],
     /// Why the process ended, as NUL-terminated text.
     last_words: [AtomicU8; 1024],
     /// From the card to the board.
