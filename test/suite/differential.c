@@ -8,12 +8,14 @@
 enum { KERNELS = 4, INPUTS = 4096, MAX_ITEMS = 1024, SLOTS = 4 };
 
 static const char PRELUDE[] =
-    "#define START global const uint *in = words + 2048; local uint tile[128], bins[8]; uint p[8] = {1, 2, 3}; "
-    "uint g = get_global_id(0) - get_global_offset(0), l = get_local_id(1) * get_local_size(0) + get_local_id(0), "
-    "size = get_local_size(0) * get_local_size(1), me = get_global_id(1) * get_global_size(0) + g, "
-    "v0 = in[me], v1 = get_global_id(0), v2 = n, v3 = l, u0 = get_group_id(0), u1 = n; int x = get_global_id(0); "
-    "uint4 q = vload4(0, in + g); for (uint b = l; b < 8; b += size) bins[b] = 0; tile[l] = v0; "
-    "barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "#define ID(d) (uint)(get_global_id(d) - get_global_offset(d))\n"
+    "#define START(d) global const uint *in = words + 2048; uint p[8] = {1, 2, 3}, g = ID(d), "
+    "me = ID(1 - d) * get_global_size(d) + g, v0 = in[me], v1 = get_global_id(d), v2 = n, v3 = 9, u0 = 5 * n, u1 = n; "
+    "int x = get_global_id(d); uint4 q = vload4(0, in + g);\n"
+    "#define ALONE uint l = g * 3 % 50;\n"
+    "#define TOGETHER local uint tile[128], bins[8]; uint l = get_local_linear_id(), "
+    "size = get_local_size(0) * get_local_size(1); for (uint b = l; b < 8; b += size) bins[b] = 0; "
+    "tile[l] = v0; u0 = get_group_id(0); barrier(CLK_LOCAL_MEM_FENCE);\n"
     "#define FINISH out[me * 4] = v0 ^ v1 * 3 ^ v2 * 5 ^ v3 * 7 ^ u0 ^ u1 ^ p[v0 & 7] ^ p[n & 7] ^ q.x ^ q.y * 3 ^ q.z ^ q.w * 5;\n";
 
 struct generator {
@@ -57,6 +59,7 @@ static const char *varying(struct generator *g, int depth) {
                   "in[$X]", "(uint)((global const uchar *)in)[$X]", "(uint)((global const ulong *)in)[($X) / 2]",
                   "p[$V & 7]", "p[$U & 7]", "min($V, $V)", "popcount($V)", "rotate($V, $V)", "mul_hi($V, $V)",
                   "(uint)as_uchar4($V).z", "(uint)vload3(g, in).z", "as_uint(sqrt((float)$V))", "as_uint(cbrt((float)$V))",
+                  "(in[g * 7] ^ in[g * 7 + 2] * in[g * 7 + 1])",
                   "(uint)any(q > $V)", "(uint)(as_ulong2(q).y >> 20)", "shuffle(q, (uint4)$V).x");
 }
 
@@ -114,6 +117,7 @@ static void statement(struct generator *g, struct scope scope) {
     case 3: return expand(g, scope, 2, ONE_OF(g, "p[$V & 7] = $V;", "p[$U & 7] += $V;", "q = q.wxyz + $V;", "q.z = $V;"));
     case 4:
         return expand(g, scope, 1, ONE_OF(g, "out[me * 4 + 1] += $V;", "((global ushort *)out)[me * 8 + 4 + ($V & 3)] = $V;",
+                                           "out[me * 4 + 2] = $V, out[me * 4 + 1] = $V, out[me * 4 + 3] = $V;",
                                            "out[4096 + me] = $V;", "out[6143 - me] ^= $V;", "atomic_add(&out[6144], $V);",
                                            "atomic_max(&out[6145], $V);", "atomic_xor(&out[6148 + ($V & 3)], $V);"));
     case 5:
@@ -151,9 +155,12 @@ static char *generate(uint64_t seed) {
     struct generator g = {seed * 0x9E3779B97F4A7C15u + 1, open_memstream(&source, &size), 0};
     fputs(PRELUDE, g.text);
     for (int k = 0; k < KERNELS; k++) {
-        fprintf(g.text, "kernel void k%d(global const uint *words, global uint *out, uint n) { START", k);
-        block(&g, (struct scope){.depth = 3, .together = true});
-        block(&g, (struct scope){.depth = 3, .may_return = true});
+        /* Two kernels work in groups. The others do not, and are short enough for the widest vectors. */
+        bool together = k < 2;
+        fprintf(g.text, "kernel void k%d(global const uint *words, global uint *out, uint n) { START(%d) %s", k, k == 3,
+                together ? "TOGETHER" : "ALONE");
+        if (together) block(&g, (struct scope){.depth = 3, .together = true});
+        block(&g, (struct scope){.depth = 2 + pick(&g, 2), .may_return = true});
         fputs(" FINISH }\n", g.text);
     }
     fclose(g.text);
@@ -164,7 +171,8 @@ static const struct range {
     size_t offset[2], global[2], local[2];
 } RANGES[] = {
     {{0, 0}, {256, 1}, {64, 1}},
-    {{5, 0}, {107, 3}, {37, 2}},
+    {{5, 2}, {107, 3}, {37, 2}},
+    {{0, (1u << 31) - 40}, {3, 90}, {2, 7}},
     {{(1u << 31) - 21, 0}, {72, 4}, {24, 4}},
     {{(1ull << 32) - 3, 0}, {20, 8}, {5, 8}},
 };

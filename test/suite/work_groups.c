@@ -85,6 +85,8 @@ static const char SOURCE[] =
     "        out[i] = sum;\n"
     "    }\n"
     "}\n"
+    "kernel void by_rows(global int *out) { out[get_global_id(0) * 45 + get_global_id(1)] += get_global_id(0); }\n"
+    "kernel void anonymous(global int *out) { atomic_inc(out); }\n"
     "kernel void talk(global int *out) { printf(\"%d\", out[get_global_id(0)]); }\n";
 
 enum { WORDS = 8192 };
@@ -203,6 +205,28 @@ TEST_PATHS(packed_arguments_arrive_and_each_item_has_its_own_copy) {
     for (int i = 0; i < 50; i++) CHECK_EQ(out[i], 65641 + i);
 }
 
+TEST_PATHS(each_item_runs_once_however_the_range_is_shared_out) {
+    const size_t global[] = {70, 45}, local[][2] = {{1, 1}, {7, 4}, {70, 45}};
+    cl_kernel kernel = prepared(program, "by_rows");
+    for (size_t i = 0; i < COUNT_OF(local); i++)
+        CHECK_CL(clEnqueueNDRangeKernel(rig.queue, kernel, 2, NULL, global, local[i], 0, NULL, NULL));
+    rig_read(&rig, buffer, sizeof out, out);
+    for (int i = 0; i < WORDS; i++) CHECK_EQ(out[i], i < 70 * 45 ? 3 * (i / 45) : 0);
+    run(prepared(program, "anonymous"), 10007, 13);
+    CHECK_EQ(out[0], 10007);
+}
+
+TEST_ONCE(code_for_each_older_processor_runs) {
+    rig = rig_open();
+    const char *const levels[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+    for (size_t level = 0; level < COUNT_OF(levels); level++) {
+        /* A level above this processor's is rebuilt from the image's portable code. */
+        size_t size;
+        unsigned char *image = program_image(rig_build(&rig, SOURCE, text_of("-cl-std=CL3.0 -cpu=%s", levels[level])), &size);
+        barriers_work_in_a_function_called_from_a_loop(rig_load(&rig, image, size));
+    }
+}
+
 static int at_least_0(int value) { return value < 0 ? 0 : value; }
 
 TEST_PATHS(long_shift_registers_delay_by_their_length) {
@@ -218,6 +242,7 @@ TEST_ONCE(the_report_says_why_a_kernel_is_not_vectorised) {
     rig = rig_open();
     const char *log = build_log(rig_build(&rig, SOURCE, "-cl-std=CL3.0 -report"), rig.device);
     CHECK_CONTAINS(log, "'ring': vectorised across");
+    CHECK_CONTAINS(log, "work-items of dimension 1");
     CHECK_CONTAINS(log, "'talk': not vectorised across work-items: it uses printf");
     CHECK_CONTAINS(log, "'tickets': not vectorised across work-items: a loop waits");
 }

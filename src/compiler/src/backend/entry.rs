@@ -44,6 +44,8 @@ pub struct Plan<'a> {
     pub regions: &'a Regions,
     /// The work-items that one call runs.
     pub lanes: u32,
+    /// Whether its lanes run along dimension 1: see [`Item::transpose`].
+    pub transposed: bool,
     /// Whether to report work-items that do not all reach the same barrier.
     pub check: bool,
 }
@@ -58,8 +60,16 @@ pub fn build(unit: Unit, plan: &Plan<'_>) -> Value {
     }
     let builder = Builder::at_end(unit, function.add_block());
     builder.locate(function.generated_location());
-    Entry::new(plan, builder, function.parameter(0), function.parameter(1))
-        .groups(function.parameter(2), function.parameter(3));
+    let entry = Entry::new(plan, builder, function.parameter(0), function.parameter(1));
+    let (first, count) = (function.parameter(2), function.parameter(3));
+    // On the general path the order of work-items shows, in a channel for one.
+    let has_order = plan.lanes == 1 && plan.item.uses(Input::differs_in_group);
+    if plan.item.sees_groups() || has_order {
+        entry.groups(first, count)
+    } else {
+        entry.share(first, count)
+    }
+    entry.builder.ret(None);
     function
 }
 
@@ -82,7 +92,7 @@ struct Entry<'a> {
     arguments: Vec<Value>,
 }
 
-/// One work-group, or several neighbours that the kernel cannot tell apart.
+/// One work-group, or the whole range if the kernel cannot tell.
 struct Group {
     id: [Value; 3],
     size: [Value; 3],
@@ -138,53 +148,94 @@ impl<'a> Entry<'a> {
         self.plan.regions.frame_bytes != 0
     }
 
-    /// The loop over work-groups, and the return.
+    /// The loop over work-groups.
     fn groups(&self, first: Value, count: Value) {
         let (b, unit) = (&self.builder, self.unit);
         let (long, one) = (unit.int(64), unit.i64(1));
-        let row = b.binary(Opcode::LLVMUDiv, first, self.groups[0]);
-        let start = [
-            b.binary(Opcode::LLVMURem, first, self.groups[0]),
-            b.binary(Opcode::LLVMURem, row, self.groups[1]),
-            b.binary(Opcode::LLVMUDiv, row, self.groups[1]),
-        ];
+        let start = self.position(first, self.groups);
         let (before, top) = (b.block(), b.start_block());
         let id = start.map(|value| b.phi(long, &[(value, before)]));
         let left = b.phi(long, &[(count, before)]);
 
-        let fuse =
-            !self.has_barriers() && !self.plan.item.sees_groups() && !self.uses_local_arguments();
-        let run = if fuse { b.min(left, b.sub(self.groups[0], id[0])) } else { one };
         let skipped: [_; 3] = from_fn(|d| b.mul(id[d], self.local_size[d]));
-        let full = [b.mul(run, self.local_size[0]), self.local_size[1], self.local_size[2]];
         self.regions(&Group {
             id,
-            size: from_fn(|d| b.min(full[d], b.sub(self.global_size[d], skipped[d]))),
+            size: from_fn(|d| b.min(self.local_size[d], b.sub(self.global_size[d], skipped[d]))),
             first_item: from_fn(|d| b.add(self.global_offset[d], skipped[d])),
         });
 
-        let next = self.advance(id, run, self.groups);
-        let still_left = b.sub(left, run);
+        let (next, still_left) = (self.advance(id, one, self.groups), b.sub(left, one));
         id.into_iter()
             .zip(next)
             .chain([(left, still_left)])
             .for_each(|(phi, value)| phi.add_incoming(value, b.block()));
         b.repeat_while(b.non_zero(still_left), top);
-        b.ret(None);
+    }
+
+    /// For a kernel that cannot tell its groups apart: runs the same share of all chunks as the given
+    /// groups are of all groups. Vectors are then full, whatever size the caller chose for groups.
+    fn share(&self, first: Value, count: Value) {
+        let (b, unit) = (&self.builder, self.unit);
+        let (long, lanes) = (unit.int(64), unit.i64(self.plan.lanes.into()));
+        let turn = |[x, y, z]: [Value; 3]| if self.plan.transposed { [y, x, z] } else { [x, y, z] };
+        let whole = Group {
+            id: [long.zero(); 3],
+            size: turn(self.global_size),
+            first_item: turn(self.global_offset),
+        };
+        let mut chunks = whole.size;
+        chunks[0] = b.binary(Opcode::LLVMUDiv, b.add(chunks[0], b.sub(lanes, unit.i64(1))), lanes);
+
+        // Any rising map does, provided that it starts at 0 and ends at the last chunk.
+        let [all_chunks, all_groups] = [chunks, self.groups].map(|[x, y, z]| b.mul(b.mul(x, y), z));
+        let real = |value| b.cast(Opcode::LLVMSIToFP, value, unit.double());
+        let ratio = b.binary(Opcode::LLVMFDiv, real(all_chunks), real(all_groups));
+        let [start, stop] = [first, b.add(first, count)].map(|group| {
+            let scaled =
+                b.cast(Opcode::LLVMFPToSI, b.binary(Opcode::LLVMFMul, real(group), ratio), long);
+            b.select(b.equal(group, all_groups), all_chunks, b.min(scaled, all_chunks))
+        });
+
+        let next = b.variable(unit.int(32));
+        b.when(b.below(start, stop), || {
+            if self.plan.item.uses(Input::differs_in_group) {
+                let part = [start, stop]
+                    .map(|chunk| self.position(chunk, chunks))
+                    .map(|[x, y, z]| [b.mul(x, lanes), y, z]);
+                self.first_region(&whole, Some(part), next);
+                return;
+            }
+            let (before, top) = (b.block(), b.start_block());
+            let done = b.phi(long, &[(start, before)]);
+            self.run(
+                &whole,
+                &Chunk { local_id: whole.id, lanes: unit.i64(1), frame: self.scratch },
+                END,
+                next,
+            );
+            let one_more = b.add(done, unit.i64(1));
+            done.add_incoming(one_more, b.block());
+            b.repeat_while(b.below(one_more, stop), top);
+        });
+    }
+
+    /// The position that has a number, when dimension 0 counts fastest.
+    fn position(&self, number: Value, limit: [Value; 3]) -> [Value; 3] {
+        let (b, div, rem) = (&self.builder, Opcode::LLVMUDiv, Opcode::LLVMURem);
+        let row = b.binary(div, number, limit[0]);
+        [
+            b.binary(rem, number, limit[0]),
+            b.binary(rem, row, limit[1]),
+            b.binary(div, row, limit[1]),
+        ]
     }
 
     fn needs_local_id(&self, dimension: usize) -> bool {
-        let from_it = [Input::LocalId(dimension), Input::GlobalId(dimension)];
+        let from_it =
+            [Input::LocalId, Input::GlobalId, Input::ShortGlobalId].map(|input| input(dimension));
         dimension == 0
             || self.plan.check
             || from_it.into_iter().any(|input| self.plan.item.input(input).is_used())
-    }
-
-    fn uses_local_arguments(&self) -> bool {
-        self.plan
-            .parameters
-            .iter()
-            .any(|parameter| matches!(parameter.argument, Argument::Local { .. }))
     }
 
     /// Moves a position `step` places along dimension 0, carrying into the others at their limits.
@@ -208,7 +259,7 @@ impl<'a> Entry<'a> {
         // work-items that have returned early do not end the others.
         let next = b.variable(self.unit.int(32));
         b.store(self.unit.i32(END), next);
-        let frames_end = self.first_region(group, next);
+        let frames_end = self.first_region(group, None, next);
         if !self.has_barriers() {
             return;
         }
@@ -231,15 +282,21 @@ impl<'a> Entry<'a> {
         b.go_to(done);
     }
 
-    /// Runs the first region, and returns the address behind the last frame.
-    fn first_region(&self, group: &Group, next: Value) -> Value {
+    /// Runs the first region, for all of a group or for the `part` from one position up to another.
+    /// Returns the address behind the last frame.
+    fn first_region(&self, group: &Group, part: Option<[[Value; 3]; 2]>, next: Value) -> Value {
         let (b, unit) = (&self.builder, self.unit);
         let (long, lanes) = (unit.int(64), unit.i64(self.plan.lanes.into()));
         let (before, row) = (b.block(), b.start_block());
-        let start: [_; 3] = from_fn(|_| b.phi(long, &[(long.zero(), before)]));
+        let start: [_; 3] =
+            from_fn(|d| b.phi(long, &[(part.map_or(long.zero(), |[from, _]| from[d]), before)]));
         let row_frame = b.phi(unit.pointer(), &[(self.scratch, before)]);
-        let mut end = group.size[0];
-        if self.plan.lanes > 1 && self.plan.item.input(Input::ShortGlobalId).is_used() {
+        let in_row_of = |a: [Value; 3], other: [Value; 3]| {
+            b.and(b.equal(a[1], other[1]), b.equal(a[2], other[2]))
+        };
+        let mut end = part
+            .map_or(group.size[0], |[_, to]| b.select(in_row_of(start, to), to[0], group.size[0]));
+        if self.plan.lanes > 1 && self.plan.item.input(Input::ShortGlobalId(0)).is_used() {
             let phase = b.and(b.add(group.first_item[0], start[0]), unit.i64(ID_PERIOD - 1));
             end = b.min(end, b.add(start[0], b.sub(unit.i64(ID_PERIOD), phase)));
         }
@@ -269,7 +326,11 @@ impl<'a> Entry<'a> {
             .zip(next_start)
             .chain([(row_frame, next_frame)])
             .for_each(|(phi, value)| phi.add_incoming(value, b.block()));
-        b.repeat_while(b.below(next_start[2], group.size[2]), row);
+        let more = match part {
+            Some([_, to]) => b.not(b.and(in_row_of(next_start, to), b.equal(next_start[0], to[0]))),
+            None => b.below(next_start[2], group.size[2]),
+        };
+        b.repeat_while(more, row);
         next_frame
     }
 
@@ -355,7 +416,7 @@ impl<'a> Entry<'a> {
                     Input::Lanes => chunk.lanes,
                     Input::Lane => unit.i32(0),
                     Input::WorkDim => self.work_dim,
-                    Input::ShortGlobalId => short(global_id(0)),
+                    Input::ShortGlobalId(d) => short(global_id(d)),
                     Input::LocalId(d) => short(chunk.local_id[d]),
                     Input::GlobalId(d) => global_id(d),
                     Input::GroupId(d) => short(group.id[d]),

@@ -6,7 +6,8 @@
 //! starts in the region that [`Input::Region`] names, and returns the region to go on in, or
 //! [`END`].
 
-use super::ir::{Builder, Type, Unit, Value};
+use super::ir::{Builder, Type, Unit, Value, space};
+use super::queries::is_barrier;
 
 /// The region at the kernel's start, and what an item function returns at the kernel's end.
 pub const END: u32 = 0;
@@ -34,9 +35,9 @@ pub enum Input {
     Lane,
     /// `get_work_dim`.
     WorkDim,
-    /// The low 32 bits of `get_global_id(0)`. Neither as signed nor as unsigned do they wrap
-    /// between the lanes of one call.
-    ShortGlobalId,
+    /// The low 32 bits of `get_global_id`. Neither as signed nor as unsigned do they wrap between
+    /// the lanes of one call.
+    ShortGlobalId(usize),
     /// `get_local_id`, in 32 bits.
     LocalId(usize),
     /// `get_global_id`.
@@ -72,9 +73,9 @@ impl Input {
             Lanes,
             Lane,
             WorkDim,
-            ShortGlobalId,
         ];
         let each = [
+            ShortGlobalId,
             LocalId,
             GlobalId,
             GroupId,
@@ -103,13 +104,13 @@ impl Input {
         use Input::*;
         matches!(
             self,
-            Frame | PrivateStart | PrivateEnd | Lanes | ShortGlobalId | LocalId(_) | GlobalId(_)
+            Frame | PrivateStart | PrivateEnd | Lanes | ShortGlobalId(_) | LocalId(_) | GlobalId(_)
         )
     }
 
     /// Whether it rises by one from each lane to the next. The others are the same in all lanes.
     pub fn counts_lanes(self) -> bool {
-        matches!(self, Self::Lane | Self::ShortGlobalId | Self::LocalId(0) | Self::GlobalId(0))
+        matches!(self, Self::Lane | Self::ShortGlobalId(0) | Self::LocalId(0) | Self::GlobalId(0))
     }
 }
 
@@ -162,11 +163,36 @@ impl Item {
         self.function.parameters().split_off(Input::all().count())
     }
 
-    /// Whether it can tell where one work-group ends and the next along dimension 0 begins,
-    /// barriers aside.
+    /// Whether it uses an input that passes a test.
+    pub fn uses(self, test: impl Fn(Input) -> bool) -> bool {
+        Input::all()
+            .zip(self.function.parameters())
+            .any(|(input, value)| test(input) && value.is_used())
+    }
+
+    /// Whether it can tell which work-items share a group.
     pub fn sees_groups(self) -> bool {
-        let telling =
-            [Input::LocalMemory, Input::LocalId(0), Input::GroupId(0), Input::LocalSize(0)];
-        telling.into_iter().any(|input| self.input(input).is_used())
+        use Input::*;
+        let is_local =
+            |argument: Value| argument.ty().is_pointer() && argument.ty().space() == space::LOCAL;
+        self.uses(|input| {
+            matches!(input, Region | LocalMemory | LocalId(_) | GroupId(_) | LocalSize(_))
+        }) || self.arguments().into_iter().any(is_local)
+            || self.function.instructions().into_iter().any(is_barrier)
+    }
+
+    /// Makes it take the global id of dimension 0 for that of dimension 1, and the other way round.
+    pub fn transpose(self) {
+        for input in [Input::GlobalId, Input::ShortGlobalId] {
+            let [x, y] = [0, 1].map(|dimension| self.input(input(dimension)));
+            let uses = |id: Value| {
+                id.users()
+                    .into_iter()
+                    .flat_map(move |user| user.places_of(id).into_iter().map(move |at| (user, at)))
+            };
+            let moves: Vec<_> =
+                uses(x).map(|place| (place, y)).chain(uses(y).map(|place| (place, x))).collect();
+            moves.into_iter().for_each(|((user, at), id)| user.set_operand(at, id));
+        }
     }
 }

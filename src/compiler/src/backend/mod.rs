@@ -133,7 +133,7 @@ pub fn compile(module: &Module<'_>, kernels: &[Kernel], options: &Options) -> Re
     backend.lower(&mut jobs)?;
     backend.vectorise(&mut jobs)?;
     let entries = backend.form_entries(&mut jobs)?;
-    backend.finish()?;
+    backend.finish(jobs.iter().all(|job| job.info.lanes > 1))?;
     for (job, entry) in jobs.iter_mut().zip(entries) {
         job.info.stack_bytes = footprint::stack_bytes(backend.unit, entry);
     }
@@ -151,6 +151,7 @@ struct Job<'a> {
     kernel: &'a Kernel,
     item: Item,
     parameters: Vec<Parameter>,
+    transposed: bool,
     info: KernelInfo,
 }
 
@@ -199,6 +200,7 @@ impl Backend<'_, '_> {
                 kernel,
                 item: Item::around(unit, function),
                 parameters,
+                transposed: false,
                 info: KernelInfo::default(),
             })
         };
@@ -262,7 +264,7 @@ impl Backend<'_, '_> {
         if optimise && vectorise {
             self.run(passes::CANONICAL)?;
         }
-        for Job { kernel, item, info, .. } in jobs.iter_mut() {
+        for Job { kernel, item, transposed, info, .. } in jobs.iter_mut() {
             let choice = if !(optimise && vectorise) {
                 Err(vector::Obstacle::Disabled)
             } else if check && item.function.instructions().into_iter().any(queries::is_barrier) {
@@ -270,9 +272,13 @@ impl Backend<'_, '_> {
             } else {
                 vector::choose_lanes(unit, *item, cpu, kernel.required_size)
             };
-            info.lanes = choice.unwrap_or(1);
+            vector::Choice { lanes: info.lanes, transposed: *transposed } =
+                choice.unwrap_or(vector::Choice::GENERAL);
             info.remark = match choice {
-                Ok(lanes) => format!("vectorised across {lanes} work-items"),
+                Ok(_) if *transposed => {
+                    format!("vectorised across {} work-items of dimension 1", info.lanes)
+                }
+                Ok(_) => format!("vectorised across {} work-items", info.lanes),
                 Err(obstacle) => format!("not vectorised across work-items: {obstacle}"),
             };
         }
@@ -296,7 +302,7 @@ impl Backend<'_, '_> {
             self.run(passes::CANONICAL)?;
         }
         let mut entries = Vec::new();
-        for Job { kernel, item, parameters, info } in jobs {
+        for Job { kernel, item, parameters, transposed, info } in jobs {
             let agreement =
                 if analyse { vector::Agreement::of(unit, *item) } else { Default::default() };
             let regions = &regions::split(unit, *item, &agreement);
@@ -305,7 +311,15 @@ impl Backend<'_, '_> {
             let (symbol, check) = (&kernel.entry, self.options.check);
             let entry = entry::build(
                 unit,
-                &entry::Plan { symbol, item: *item, parameters, regions, lanes: info.lanes, check },
+                &entry::Plan {
+                    symbol,
+                    item: *item,
+                    parameters,
+                    regions,
+                    lanes: info.lanes,
+                    transposed: *transposed,
+                    check,
+                },
             );
             prepare::configure(entry, self.options.cpu);
             item.function.internalise();
@@ -316,9 +330,9 @@ impl Backend<'_, '_> {
         Ok(entries)
     }
 
-    fn finish(&self) -> Result<()> {
+    fn finish(&self, all_vectorised: bool) -> Result<()> {
         if self.options.optimise {
-            self.run(passes::FINISH_GENERAL)?;
+            self.run(if all_vectorised { passes::FINISH } else { passes::FINISH_GENERAL })?;
         }
         services::lower_guards(self.unit);
         self.unit

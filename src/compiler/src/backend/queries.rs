@@ -102,7 +102,7 @@ pub fn answer(unit: Unit, item: Item, required_size: Option<[u32; 3]>) {
         };
         call.replace_with(builder.resize(answer, call.ty(), false));
     }
-    shorten_global_id(item);
+    (0..3).for_each(|dimension| shorten_global_id(item, dimension));
     for (dimension, size) in required_size.into_iter().flatten().enumerate() {
         item.input(Input::EnqueuedSize(dimension)).replace_uses(unit.i32(size));
         if size == 1 {
@@ -128,10 +128,10 @@ pub fn drop_events(item: Item) {
     }
 }
 
-/// Makes `(int)get_global_id(0)` an input of its own, which is known not to wrap between lanes.
-fn shorten_global_id(item: Item) {
-    let short = item.input(Input::ShortGlobalId);
-    for user in item.input(Input::GlobalId(0)).users() {
+/// Makes `(int)get_global_id(d)` an input of its own, which is known not to wrap between lanes.
+fn shorten_global_id(item: Item, dimension: usize) {
+    let short = item.input(Input::ShortGlobalId(dimension));
+    for user in item.input(Input::GlobalId(dimension)).users() {
         if user.is(Opcode::LLVMTrunc) && user.ty() == short.ty() {
             user.replace_with(short);
         }

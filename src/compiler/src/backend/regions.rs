@@ -301,9 +301,7 @@ fn demote(unit: Unit, function: Value, value: Value) -> Value {
     for user in users {
         // A phi that names one block twice must have the same value for both.
         let mut loads = HashMap::new();
-        for (index, _) in
-            user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == value)
-        {
+        for index in user.places_of(value) {
             let place =
                 if user.is(Opcode::LLVMPHI) { user.incoming()[index].1.terminator() } else { user };
             user.set_operand(

@@ -139,6 +139,15 @@ impl Value {
             .collect()
     }
 
+    /// The indices of the operands that are `value`.
+    pub fn places_of(self, value: Self) -> Vec<usize> {
+        (0..)
+            .zip(self.operands())
+            .filter(|&(_, operand)| operand == value)
+            .map(|(index, _)| index)
+            .collect()
+    }
+
     /// Changes one operand of an instruction.
     pub fn set_operand(self, index: usize, value: Self) {
         llvm!(LLVMSetOperand(self.0, count(index), value.0));

@@ -93,9 +93,7 @@ fn accesses(array: Value) -> Option<Vec<(Value, usize)>> {
             }
             let borrows = user.intrinsic().is_some() && user.ty().is_void()
                 || user.callee().and_then(services::named).is_some();
-            for (index, _) in
-                user.operands().into_iter().enumerate().filter(|&(_, operand)| operand == pointer)
-            {
+            for index in user.places_of(pointer) {
                 (borrows || user.address_index() == Some(index)).then_some(())?;
                 accesses.push((user, index));
             }

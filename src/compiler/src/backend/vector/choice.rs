@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use fabricl_format::abi::Service;
 
-use super::shape::{Shape, Shapes, UNIFORM};
+use super::shape::{Shapes, UNIFORM};
 use super::values::Memory;
 use super::{counters, order_of};
 use crate::backend::graph::Graph;
@@ -41,24 +41,40 @@ pub enum Obstacle {
     WideTypes,
     #[error("its barriers are checked for each work-item")]
     CheckedBarriers,
-    #[error("its loops diverge and do little but gather")]
+    #[error("it does little but gather and scatter")]
     Gathers,
     #[error("it is too large")]
     TooLarge,
 }
 
-/// Chooses the number of lanes for an item function, or says why it is best left alone. It must have
+/// How a kernel is to be vectorised.
+#[derive(Clone, Copy)]
+pub struct Choice {
+    /// The work-items that run at once.
+    pub lanes: u32,
+    /// Whether they are neighbours along dimension 1, where that makes accesses contiguous. The item
+    /// function is then [transposed](Item::transpose) already.
+    pub transposed: bool,
+}
+
+impl Choice {
+    /// The general path.
+    pub const GENERAL: Self = Self { lanes: 1, transposed: false };
+}
+
+/// Chooses the lanes for an item function, or says why it is best left alone. It must have
 /// the form that [`vectorise`](super::vectorise) asks for.
 pub fn choose_lanes(
     unit: Unit,
     item: Item,
     cpu: Cpu,
     required_size: Option<[u32; 3]>,
-) -> Result<u32, Obstacle> {
+) -> Result<Choice, Obstacle> {
     let refuse_if = |condition, obstacle| if condition { Err(obstacle) } else { Ok(()) };
-    let row = required_size.map_or(u32::MAX, |size| size[0]);
+    let sees_groups = item.sees_groups();
+    let row = required_size.filter(|_| sees_groups).map_or(u32::MAX, |size| size[0]);
     let most = row.checked_next_power_of_two().unwrap_or(row);
-    let differs = Input::all().any(|input| input.counts_lanes() && item.input(input).is_used());
+    let differs = item.uses(Input::counts_lanes);
     refuse_if(most < 2 || !differs, Obstacle::NoWidth)?;
 
     let tree = footprint::call_tree(item.function);
@@ -85,46 +101,92 @@ pub fn choose_lanes(
     refuse_if(all > MAX_OPERATIONS, Obstacle::TooLarge)?;
     let lanes = cpu.vector_bits() / 32;
     if instructions.into_iter().any(is_barrier) {
-        return Ok(lanes.min(most));
+        return Ok(Choice { lanes: lanes.min(most), transposed: false });
     }
-    refuse_if(mostly_gathers(unit, item, &graph, lanes), Obstacle::Gathers)?;
-    Ok(most.min(if is_bound_by_latency(&graph) { 2 * lanes } else { lanes }))
-}
 
-/// Whether a function's loops differ in length between work-items and do little but gather, as in a
-/// sparse product. Each work-item on its own then reads memory in order, and idles in no lane.
-fn mostly_gathers(unit: Unit, item: Item, graph: &Graph, lanes: u32) -> bool {
-    const OPERATIONS_PER_GATHER: usize = 8;
-    let looping: Vec<_> = looping(graph).collect();
-    if looping.is_empty() {
-        return false;
+    let mut survey = Survey::of(unit, item, &graph, lanes);
+    let mut transposed = false;
+    if survey.scatter > 0
+        && !sees_groups
+        && item.uses(|input| matches!(input, Input::GlobalId(1) | Input::ShortGlobalId(1)))
+    {
+        item.transpose();
+        let other = Survey::of(unit, item, &graph, lanes);
+        transposed = 2 * other.scatter < survey.scatter && !other.mostly_gathers();
+        if transposed { survey = other } else { item.transpose() }
     }
-    let (order, blocks) = order_of(graph);
-    let (shapes, _) = Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
-    let is_gather = |access: &&Value| {
-        let pointer = access.address_index().map(|index| access.operand(index));
-        pointer.is_some_and(|p| {
-            shapes.of(p) == Shape::Varying && Memory::of(item, p) == Memory::Shared
-        })
-    };
-    let gathers = looping.iter().filter(is_gather).count();
-    let diverges = looping
-        .iter()
-        .filter_map(|branch| branch.condition())
-        .any(|test| shapes.of(test) != UNIFORM);
-    diverges && gathers >= 2 && gathers * OPERATIONS_PER_GATHER >= looping.len()
+    refuse_if(survey.mostly_gathers(), Obstacle::Gathers)?;
+    Ok(Choice {
+        lanes: most.min(if survey.is_bound_by_latency() { 2 * lanes } else { lanes }),
+        transposed,
+    })
 }
 
-/// The instructions that are in any loop.
-fn looping(graph: &Graph) -> impl Iterator<Item = Value> {
-    let blocks = graph.blocks.iter().zip(&graph.flow.header).filter(|(_, header)| header.is_some());
-    blocks.flat_map(|(block, _)| block.instructions())
+/// What a function would be like as vector code.
+#[derive(Default)]
+struct Survey {
+    /// Its accesses to global memory whose lanes lie far apart, with those in loops counting more.
+    scatter: u64,
+    /// Its accesses and arithmetic, counted in the same way.
+    work: u64,
+    /// How many far accesses are in loops.
+    looping_gathers: u64,
+    /// The operations in its loops.
+    looping: u64,
+    /// Whether lanes part ways in a loop.
+    diverges: bool,
 }
 
-/// Whether a function spends its time in small loops. Each trip of one mostly waits for the last,
-/// so a second vector of work-items runs alongside almost for nothing.
-fn is_bound_by_latency(graph: &Graph) -> bool {
-    (1..=SMALL_LOOPS).contains(&looping(graph).map(width).sum())
+impl Survey {
+    fn of(unit: Unit, item: Item, graph: &Graph, lanes: u32) -> Self {
+        const TRIPS: u64 = 16;
+        let (order, blocks) = order_of(graph);
+        let (shapes, _) =
+            Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
+        let mut survey = Self::default();
+        for (node, block) in graph.blocks.iter().enumerate() {
+            let weight = graph.flow.loops_around(node).take(4).fold(1, |weight, _| weight * TRIPS);
+            for instruction in block.instructions() {
+                let pointer = instruction.address_index().map(|index| instruction.operand(index));
+                let is_far = |p| {
+                    shapes
+                        .of(p)
+                        .stride()
+                        .is_none_or(|stride| stride.unsigned_abs() > 16 * width(instruction))
+                };
+                let gathers = u64::from(
+                    pointer.is_some_and(|p| is_far(p) && Memory::of(item, p) == Memory::Shared),
+                );
+                survey.scatter += gathers * weight;
+                survey.work += u64::from(!instruction.is(Opcode::LLVMGetElementPtr))
+                    * width(instruction)
+                    * weight;
+                if weight > 1 {
+                    survey.looping_gathers += gathers;
+                    survey.looping += width(instruction);
+                    survey.diverges |=
+                        instruction.condition().is_some_and(|test| shapes.of(test) != UNIFORM);
+                }
+            }
+        }
+        survey
+    }
+
+    /// Whether it does little but move scattered data, as in copying structures, or gathers in loops
+    /// of differing lengths, as in a sparse product. A work-item on its own then reads memory in order.
+    fn mostly_gathers(&self) -> bool {
+        const OPERATIONS_PER_GATHER: u64 = 8;
+        let is_sparse = self.diverges
+            && self.looping_gathers >= 2
+            && self.looping_gathers * OPERATIONS_PER_GATHER >= self.looping;
+        is_sparse || 2 * self.scatter >= self.work
+    }
+
+    /// Whether it spends its time in small loops whose trips each wait for the last, so that a second
+    /// vector of work-items runs alongside almost for nothing.
+    fn is_bound_by_latency(&self) -> bool {
+        (1..=SMALL_LOOPS).contains(&self.looping) && self.looping_gathers == 0
+    }
 }
 
 /// The number of scalar operations that an instruction amounts to.

@@ -9,6 +9,7 @@ mod agreement;
 mod atomics;
 mod calls;
 mod choice;
+mod coalesce;
 mod control;
 mod guess;
 mod memory;
@@ -18,10 +19,10 @@ mod schedule;
 mod shape;
 mod values;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use agreement::Agreement;
-pub use choice::{Obstacle, choose_lanes};
+pub use choice::{Choice, Obstacle, choose_lanes};
 use schedule::Order;
 use shape::{Shape, Shapes};
 use values::Widener;
@@ -36,6 +37,9 @@ use super::{Cpu, prepare};
 /// The function has no switch and no unreachable block, and its loops are in LLVM's simplified and
 /// loop-closed forms.
 pub fn vectorise(unit: Unit, item: Item, cpu: Cpu, lanes: u32) -> Item {
+    let (order, blocks) = order_of(&Graph::of(item.function));
+    let (shapes, _) = Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
+    coalesce::merge(unit, item.function, &shapes);
     let interleaved = private::interleave(unit, item, lanes);
     let (order, blocks) = order_of(&Graph::of(item.function));
     let (shapes, schedule) =
