@@ -212,6 +212,13 @@ TEST_ONCE(dialect_refuses_what_hardware_would) {
         CHECK_CONTAINS(refusal(&rig, cases[i][0], NULL), cases[i][1]);
 }
 
+TEST_ONCE(dialect_knows_the_memory_names_of_usm_boards) {
+    write_text("k.cl", "kernel void k(global int *a __attribute__((buffer_location(\"host\"))),\n"
+                       "              global int *b __attribute__((buffer_location(\"device\")))) {}\n");
+    CHECK_EQ(RUN(built_file("fabricl"), "compile", "k.cl").status, 0);
+    CHECK_CONTAINS(RUN(built_file("fabricl"), "inspect", "k.aocx").output, "8      -\n  k       1      b     int*  global  8      DDR");
+}
+
 TEST_ONCE(dialect_single_tasks_refuse_a_range) {
     struct rig rig = rig_open();
     cl_kernel kernel = kernel_of(rig_build(&rig, "__attribute__((max_global_work_dim(0))) kernel void k() {}", NULL), "k");

@@ -77,7 +77,7 @@ pub fn bitcode_output(options: &Options) -> Vec<String> {
 
 /// The arguments of a run on rewritten text, in which only files and lines are the user's.
 pub fn rewritten_input() -> Vec<String> {
-    words("-fno-caret-diagnostics -fno-show-column -fmacro-backtrace-limit=1")
+    words("-fno-caret-diagnostics -fno-show-column ")
 }
 
 /// The arguments that name the file to read.

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 /// Puts the line that the user wrote under each message that starts with `file:line: `.
+/// Notes about macros go: the user's were expanded before, so these are the dialect's own.
 pub fn add(diagnostics: &str, files: &[(PathBuf, &[u8])], directory: &Path) -> String {
     let mut contents: HashMap<PathBuf, Option<Vec<u8>>> = HashMap::new();
     let mut excerpt = |message: &str| {
@@ -19,6 +20,7 @@ pub fn add(diagnostics: &str, files: &[(PathBuf, &[u8])], directory: &Path) -> S
     };
     diagnostics
         .lines()
+        .filter(|message| !message.contains("note: expanded from"))
         .map(|message| format!("{message}\n{}", excerpt(message).unwrap_or_default()))
         .collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use fabricl_format::autodiscovery::{
-    Access, AddressSpace, Arg, ArgCategory, ArgInfo, Design, LocalArg, Qualifiers,
+    Access, AddressSpace, Arg, ArgCategory, ArgInfo, Design, LocalArg, Memory, Qualifiers,
 };
 use fabricl_format::language::LOCAL_MEMORY_BYTES;
 use fabricl_format::metadata;
@@ -117,7 +117,15 @@ impl<'ctx> Parameter<'ctx> {
                 [] if !attributes.has("buffer_location") => return Ok(None),
                 // Build scripts fill in an empty name for a board with one memory.
                 [Argument::Text(name)] if name.is_empty() => return Ok(None),
-                [Argument::Text(name)] => (board.memory_named(name), format!("\"{name}\"")),
+                [Argument::Text(name)] => match (board.memory_named(name), name.as_str()) {
+                    // Intel's boards with USM have these two names for the host's memory and their own.
+                    (None, "host") => return Ok(None),
+                    (None, "device") => (
+                        board.memories.iter().position(Memory::holds_device_allocations),
+                        format!("\"{name}\""),
+                    ),
+                    (memory, _) => (memory, format!("\"{name}\"")),
+                },
                 &[Argument::Number(number)] => (
                     u32::try_from(number).ok().and_then(|number| board.memory_at_location(number)),
                     number.to_string(),
