@@ -169,6 +169,21 @@ TEST_ONCE(dialect_allows_what_intels_compiler_lets_pass) {
     CHECK_CONTAINS(build_log(program, rig.device), "<source>:1: warning: PLACE is not defined");
 }
 
+TEST_ONCE(dialect_leaves_every_version_its_builtins) {
+    static const char *const options[] = {"-Werror", "-Werror -cl-std=CL2.0", "-Werror -cl-std=CL3.0"};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        CHECK_RESULTS("channel int c;\n"
+                      "kernel void k(global long *out) {\n"
+                      "  float whole;\n"
+                      "  vstore2((long2)(4 * fract(2.5f, &whole), 7), 0, out);\n"
+                      "  out[2] = atom_add(out + 1, (long)sqrt((double)whole * 2));\n"
+                      "#if __OPENCL_C_VERSION__ >= 200\n"
+                      "  atomic_fetch_add((global atomic_long *)out, work_group_reduce_add(0));\n"
+                      "#endif\n"
+                      "}\n",
+                      options[i], 2, 9, 7);
+}
+
 TEST_ONCE(dialect_errors_keep_their_file_and_line) {
     struct rig rig = rig_open();
     write_text("streams.h", "\xef\xbb\xbf#define WIDTH 4\r\nchannel\r\nint c\r\n__attribute__((depth(WIDTH)));\r\n");

@@ -70,7 +70,9 @@ impl Scope {
             if Some(index) == parameters {
                 self.functions.push(tokens[item.start - 1].text.to_owned());
                 let annotations = self.parameters(tokens, item);
-                tokens[items[0].start].prepend(&annotations);
+                if !annotations.is_empty() {
+                    tokens[items[0].start].prepend(&annotations);
+                }
                 continue;
             }
             for found in attributes::take(tokens, item.clone()) {

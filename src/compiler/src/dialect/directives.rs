@@ -71,6 +71,8 @@ pub fn rewrite(tokens: &mut [Token]) -> bool {
     for (token, gap) in tokens.iter_mut().zip(&gaps) {
         let is_loop = matches!(token.text, "for" | "while" | "do");
         let lines = gap.split('\n').map(|line| match &words(line)[..] {
+            // clang looks at these to tell which built-in functions there are.
+            ["define" | "undef", name, ..] if name.starts_with("__opencl_c_") => line.to_owned(),
             ["define" | "undef", name, ..] if kept.contains(name) => rename(line),
             ["define" | "undef" | "include" | "include_next" | "import", ..] => String::new(),
             words if expands(words) && is_loop => rename(line),

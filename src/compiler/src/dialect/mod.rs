@@ -91,7 +91,7 @@ mod tests {
             "int get_compute_id(int a) { return a; } int f() { return get_compute_id(1); }",
             "constant char text[] = \"channel int c; __attribute__((autorun))\";",
         ] {
-            assert_eq!(rewrite(text.as_bytes()), None, "{text}");
+            assert!(rewrite(text.as_bytes()).is_none(), "{text}");
         }
     }
 
@@ -110,11 +110,11 @@ mod tests {
     #[test]
     fn only_the_macros_of_pragmas_survive() {
         let text = rewritten(
-            "#define A 2\n#define B (A*2)\n#define C 3\n#pragma ivdep\n#pragma unroll B\nx",
+            "#define A 2\n#define B (A*2)\n#define C 3\n#pragma ivdep\n#pragma unroll B\nfor",
         );
         assert_eq!(
             text,
-            "#define __fabricl_A 2 #define __fabricl_B (__fabricl_A*2) #pragma unroll __fabricl_B x"
+            "#define __fabricl_A 2 #define __fabricl_B (__fabricl_A*2) #pragma unroll __fabricl_B for"
         );
     }
 

@@ -337,8 +337,10 @@ fn replace_origins(program: &Program, declaration: &Declaration, lowered: &Lower
     for origin in &declaration.origins {
         match *origin {
             Origin::Variable(ref name) => {
-                let variable = program.module.get_global(name).map(Value::of);
-                variable.inspect(|variable| variable.replace_by_address(address)).map(Value::erase);
+                if let Some(variable) = program.module.get_global(name).map(Value::of) {
+                    variable.replace_by_address(address);
+                    variable.erase();
+                }
             }
             Origin::Parameter { kernel, index } => {
                 let kernel = &lowered.kernels[kernel];
