@@ -121,3 +121,7 @@ fuzz: all ## Fuzz each parser for FUZZ_SECONDS (needs `cargo install cargo-fuzz`
 
 sycl: all ## Build and run examples/sycl (needs Intel's SYCL compiler; see docs/sycl.md)
 	$(MAKE) -C examples/sycl run
+
+piglit: all ## Install piglit (2 GB) and run its OpenCL profile
+	@scripts/install-packages piglit
+	test/piglit.sh $(OUT)

@@ -84,10 +84,11 @@ static void pinned(void) {
 }
 
 static void beside_busy(void) {
-    pid_t busy = fork();
+    pid_t parent = getpid(), busy = fork();
     REQUIRE(busy >= 0);
     if (busy == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent) _exit(0);
         for (;;) {}
     }
     open_counter();
