@@ -89,6 +89,15 @@ TEST_ONCE(a_stack_overflow_is_named_and_a_large_private_array_runs) {
     CHECK_EQ(first_int(&rig, out), 1);
 }
 
+static bool is_stopped(pid_t process) {
+    glob_t threads;
+    bool stopped = true;
+    CHECK_EQ(glob(text_of("/proc/%d/task/*/stat", process), 0, NULL, &threads), 0);
+    for (size_t i = 0; i < threads.gl_pathc; i++) stopped &= strstr(read_proc(threads.gl_pathv[i]), ") T ") != NULL;
+    globfree(&threads);
+    return stopped;
+}
+
 TEST(a_killed_board_fails_its_launch_and_comes_back) {
     signal(SIGCHLD, SIG_IGN);
     set_up();
@@ -98,9 +107,14 @@ TEST(a_killed_board_fails_its_launch_and_comes_back) {
     CHECK_CONTAINS(failure_of(running), "kernel forever was stopped: the board process");
     CHECK_EQ(count(), 102);
 
-    CHECK_EQ(kill(board_of(getpid()), SIGKILL), 0);
-    AWAIT(board_of(getpid()) == 0);
-    CHECK_EQ(count(), 103);
+    /* A launch that the board never saw is not lost with it. */
+    pid_t board = board_of(getpid());
+    CHECK_EQ(kill(board, SIGSTOP), 0);
+    AWAIT(is_stopped(board));
+    cl_event unseen = start("count", 0);
+    CHECK_EQ(kill(board, SIGKILL), 0);
+    wait_for(unseen);
+    CHECK_EQ(count(), 104);
 }
 
 static bool is_running(pid_t process) {

@@ -131,7 +131,7 @@ impl Fabric {
     pub fn program(&mut self, bitstream: &[u8]) -> Result<()> {
         let (slot, design) = self.prepare(bitstream)?;
         self.stop();
-        self.process()?.load(slot, &design)?;
+        self.load(slot, &design)?;
         self.install(slot, design)?;
         (self.autorun, self.host_ready) = (Autorun::Due, false);
         Ok(())
@@ -177,13 +177,25 @@ impl Fabric {
         }
     }
 
+    /// Has a design's code loaded. No kernel is running.
+    fn load(&mut self, slot: u32, design: &Arc<Design>) -> Result<()> {
+        if let Some(process) = &mut self.process {
+            if process.load(slot, design).is_ok() {
+                return Ok(());
+            }
+            // It may have been killed a moment ago, which is no fault of the design.
+            self.process = None;
+        }
+        self.process()?.load(slot, design).inspect_err(|_| self.process = None)
+    }
+
     /// Makes the process hold the current design.
     fn select(&mut self) -> Result<()> {
         if self.selected {
             return Ok(());
         }
         let (slot, design) = (self.slot, Arc::clone(&self.design));
-        self.process()?.load(slot, &design)?;
+        self.load(slot, &design)?;
         self.selected = true;
         self.send(&Command::Select { slot });
         for (channel, declared) in (0..).zip(&design.manifest.channels) {
@@ -287,7 +299,9 @@ impl Fabric {
         while self.process.as_mut().is_some_and(|process| !process.try_send(&self.command)) {
             // The board may be waiting for room in the other ring.
             self.collect();
-            self.notice_death();
+            if let Some(cause) = self.cause_of_death() {
+                self.lose_process(&cause);
+            }
             std::thread::sleep(Duration::from_micros(50));
         }
     }
@@ -344,24 +358,50 @@ impl Fabric {
         self.process.as_ref().map(Process::lifeline)
     }
 
-    /// Fails the launches in flight if the process has ended.
+    /// Why the process has ended, if it has.
+    fn cause_of_death(&mut self) -> Option<String> {
+        self.process.as_ref().filter(|process| process.has_ended())?;
+        self.collect();
+        self.process.as_mut().map(Process::cause_of_death)
+    }
+
+    /// Fails the launches in flight if the process has ended. If it was killed while idle, and they
+    /// were sent before we knew, a new process gets them instead.
     pub fn notice_death(&mut self) {
-        if self.process.as_ref().is_some_and(Process::has_ended) {
-            self.collect();
-            if let Some(cause) = self.process.as_mut().map(Process::cause_of_death) {
-                self.lose_process(&cause);
-            }
+        let Some(cause) = self.cause_of_death() else { return };
+        let killed = self.process.as_ref().filter(|it| it.control().last_words().is_none());
+        let unread = killed.map_or_else(Vec::new, Process::unread_launches);
+        let in_flight: u32 = self.kernels.iter().map(KernelRegisters::outstanding).sum();
+        if unread.is_empty() || unread.len() != in_flight as usize {
+            return self.lose_process(&cause);
+        }
+        report::finding(&self.hardware.name, &cause);
+        self.forget_process(&cause);
+        if let Err(error) = self.select() {
+            return self.lose_process(&error.0);
+        }
+        self.stir(Use::Input);
+        for launch in unread {
+            self.command = launch;
+            self.send_encoded();
+        }
+    }
+
+    fn forget_process(&mut self, cause: &str) {
+        (self.process, self.selected) = (None, false);
+        self.pipes.clear();
+        if self.autorun == Autorun::Started {
+            self.autorun = Autorun::Crashed(cause.to_owned());
         }
     }
 
     /// Does without the process from now on, and fails what it was running.
     pub fn lose_process(&mut self, cause: &str) {
         let printed =
-            |process: Process| process.control().printed.each_ref().map(|it| it.load(Relaxed));
-        let printed = self.process.take().map(printed);
+            |process: &Process| process.control().printed.each_ref().map(|it| it.load(Relaxed));
+        let printed = self.process.as_ref().map(printed);
         let mut printed = printed.into_iter().flatten();
-        self.selected = false;
-        self.pipes.clear();
+        self.forget_process(cause);
         let mut lost = Vec::new();
         for (registers, kernel) in self.kernels.iter_mut().zip(&self.design.kernels) {
             let printf_bytes = printed.next().filter(|&bytes| bytes <= printf::BUFFER_BYTES);
@@ -375,9 +415,6 @@ impl Fabric {
                 };
                 registers.fail_all(&reason, printf_bytes.unwrap_or(0));
             }
-        }
-        if self.autorun == Autorun::Started {
-            self.autorun = Autorun::Crashed(cause.to_owned());
         }
         let name = &self.hardware.name;
         match lost.as_slice() {

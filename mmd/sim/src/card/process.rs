@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use super::design::Design;
 use crate::settings::Settings;
-use crate::shared::message::{self, Load, Region, Reply, Setup};
+use crate::shared::message::{self, Command, Load, Region, Reply, Setup};
 use crate::shared::{Control, SharedMemory, Writer};
 use crate::{Context, Result, bail};
 
@@ -119,6 +119,17 @@ impl Process {
     pub fn has_ended(&self) -> bool {
         let mut socket = [PollFd::new(&*self.socket, PollFlags::empty())];
         poll(&mut socket, Some(&Timespec::default())) == Ok(1)
+    }
+
+    /// The encoded launches that an ended process never read.
+    pub fn unread_launches(&self) -> Vec<Vec<u8>> {
+        let (mut launches, mut record) = (Vec::new(), Vec::new());
+        while self.control().commands.pop(&mut record) == Ok(true) {
+            if matches!(message::decode(&record), Some(Command::Launch { .. })) {
+                launches.push(record.clone());
+            }
+        }
+        launches
     }
 
     /// Why the process ended. It is killed if it has not.
