@@ -109,6 +109,23 @@ KERNEL_TEST(atomics_respect_sign_and_width,
 )
 /* clang-format on */
 
+/* Such a kernel may keep its variables below the stack pointer. */
+TEST_ONCE(a_kernel_that_calls_nothing_knows_its_private_pointers) {
+    const char *source = "global float data[] = {1, 2, 3, 4};\n"
+                         "kernel void k(global int *out) {\n"
+                         "    float own = 0, *shared = data;\n"
+                         "    out[get_global_id(0)] = to_private(&own) && vload2(1, shared).y == 4;\n"
+                         "}";
+    int found[64];
+    struct rig rig = rig_open();
+    cl_kernel kernel = kernel_of(rig_build(&rig, source, "-cl-std=CL3.0"), "k");
+    cl_mem out = rig_buffer(&rig, sizeof found, NULL);
+    SET_ARG(kernel, 0, out);
+    rig_launch(&rig, kernel, COUNT_OF(found), COUNT_OF(found));
+    rig_read(&rig, out, sizeof found, found);
+    for (size_t i = 0; i < COUNT_OF(found); i++) CHECK_EQ(found[i], 1);
+}
+
 TEST_ONCE(work_groups_copy_and_combine) {
     const char *source = "kernel void k(global int3 *in, global int4 *out, global ulong *total) {\n"
                          "    local int3 even[40], each[40];\n"

@@ -54,6 +54,8 @@ pub fn configure(function: Value, cpu: Cpu) {
     function.add_attribute("uwtable", ASYNCHRONOUS_TABLES);
     // An access through a null pointer is to fault, not to be optimised away with its neighbours.
     function.add_attribute("null_pointer_is_valid", 0);
+    // `to_private` takes the stack pointer for the lowest private address.
+    function.add_attribute("noredzone", 0);
     for stale in ["target-features", "min-legal-vector-width", "frame-pointer", "denormal-fp-math"]
     {
         function.set_option(stale, None);

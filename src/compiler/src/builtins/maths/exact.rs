@@ -22,7 +22,8 @@ pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
         ("minmag", &[x, y]) => {
             define("fmin", args)?.except(x.abs().lt(y.abs()), x).except(y.abs().lt(x.abs()), y)
         }
-        ("fmod" | "remainder", &[x, y]) => reduce(name, x, y),
+        ("fmod", &[x, y]) => fmod(x, y),
+        ("remainder", &[x, y]) => reduce(name, x, y),
         ("ldexp", &[x, by]) => scale(x, by),
         ("ilogb", &[x]) => {
             let exponent = split_exponent(x).1 - 1;
@@ -37,7 +38,17 @@ pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
     })
 }
 
-/// `fmod` or `remainder`.
+fn fmod<'b>(x: Val<'b>, y: Val<'b>) -> Val<'b> {
+    // While the quotient is small it is at most one too large, and both steps are exact.
+    let quotient = (x.abs() / y.abs()).floor();
+    let rest = (-quotient).fma(y.abs(), x.abs());
+    let is_exact = quotient.lt(power_of_two(x.ty.fraction_bits())) & y.is_finite();
+    rest.except(rest.lt(0.0), rest + y.abs())
+        .with_sign(x)
+        .except_rarely(!is_exact, || reduce("fmod", x, y))
+}
+
+/// `fmod` or `remainder`, of any arguments.
 fn reduce<'b>(name: &str, x: Val<'b>, y: Val<'b>) -> Val<'b> {
     // SLEEF's fail where the quotient overflows, which that of two `float`s cannot as a `double`.
     match x.ty.kind {

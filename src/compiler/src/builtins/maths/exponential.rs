@@ -3,12 +3,16 @@
 //! The common `float` ones are Taylor series, short enough to inline. A call would cost more than
 //! they do, since it must save every vector register that is in use.
 
-use std::f64::consts::{E, FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::f64::consts::{E, FRAC_1_SQRT_2, LN_2, LN_10, LOG2_10, LOG2_E, LOG10_2, LOG10_E};
 
 use super::exact::{apply_exponent, exponent_to_float};
 use crate::builtins::sleef;
 use crate::builtins::types::{DOUBLE, FLOAT, INT};
 use crate::builtins::value::{Operand, Val, power_of_two};
+
+// The first bits of two logarithms: so few that a product with a `float`'s exponent is exact.
+const LEADING_LN_2: f64 = 2839.0 / 4096.0;
+const LEADING_LOG10_2: f64 = 1233.0 / 4096.0;
 
 pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
     Some(match (name, args) {
@@ -16,7 +20,17 @@ pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
         ("exp2", &[x]) if x.ty.kind == FLOAT => exp2_to_float(x),
         ("log", &[x]) if x.ty.kind == FLOAT => log_of_float(x, |e, log| e.mad(LN_2, log)),
         ("log2", &[x]) if x.ty.kind == FLOAT => log_of_float(x, |e, log| log.mad(LOG2_E, e)),
-        ("exp2" | "exp10" | "expm1" | "log" | "log2" | "log10", [_]) => {
+        ("log10", &[x]) if x.ty.kind == FLOAT => log_of_float(x, |e, log| {
+            e.mad(LEADING_LOG10_2, log.mad(LOG10_E, e * (LOG10_2 - LEADING_LOG10_2)))
+        }),
+        ("exp10", &[x]) if x.ty.kind == FLOAT => {
+            let x = x.max(-48.0).min(39.0);
+            let n = (x * LOG2_10).rint();
+            let r = n.mad(LEADING_LOG10_2 - LOG10_2, n.mad(-LEADING_LOG10_2, x));
+            apply_exponent(exp_series(r, LN_10).mad(r, 1.0), n.to(INT))
+        }
+        ("expm1", &[x]) => expm1(x),
+        ("exp2" | "exp10" | "log" | "log2" | "log10", [_]) => {
             sleef::call(&format!("{name}_u10"), args)
         }
         ("log1p", &[x]) => log1p(x),
@@ -30,13 +44,10 @@ pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
         }
         ("rootn", &[x, n]) => root(x, n),
 
-        ("sinh", &[x]) => {
-            let sinh = hyperbolic(x, |x| sleef::call("expm1_u10", &[x]), |t| t + t / (t + 1.0));
-            sinh.with_sign(x)
-        }
+        ("sinh", &[x]) => hyperbolic(x, expm1, |t| t + t / (t + 1.0)).with_sign(x),
         ("cosh", &[x]) => hyperbolic(x, exp, |t| t + t.recip()),
         ("tanh", &[x]) => {
-            let t = bounded_expm1(x.abs().min(20.0) * 2.0);
+            let t = expm1(x.abs().min(20.0) * 2.0);
             (t / (t + 2.0)).with_sign(x)
         }
         ("asinh", &[x]) => {
@@ -47,9 +58,21 @@ pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
             let t = x - 1.0;
             inverse_hyperbolic(x, t + t.mad(t, t + t).sqrt()).except(x.lt(1.0), f64::NAN)
         }
+        ("atanh", &[x]) if x.ty.kind == FLOAT => {
+            let a = x.abs();
+            (log1p((a + a) / (1.0.like(a) - a)) * 0.5).with_sign(x)
+        }
         ("atanh", &[x]) => sleef::call("atanh_u10", args).except(is_negligible(x), x),
         _ => return None,
     })
+}
+
+/// The `native_` functions that have a quicker form.
+pub fn native<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
+    match (name, args) {
+        ("native_powr", &[x, y]) => define("exp2", &[y * define("log2", &[x])?]),
+        _ => None,
+    }
 }
 
 /// Whether `x` squared is lost beside `x` in any precision. SLEEF loses bits of such arguments
@@ -69,10 +92,8 @@ fn exp_series(r: Val, scale: f64) -> Val {
 
 /// A `float` as `n * ln(2) + r`, with `r` small and `n` an `int`.
 fn split_ln2(x: Val<'_>) -> (Val<'_>, Val<'_>) {
-    // So few bits that the product with `n` is exact.
-    const LEADING: f64 = 2839.0 / 4096.0;
     let n = (x * LOG2_E).rint();
-    (n.to(INT), n.mad(LEADING - LN_2, n.mad(-LEADING, x)))
+    (n.to(INT), n.mad(LEADING_LN_2 - LN_2, n.mad(-LEADING_LN_2, x)))
 }
 
 /// SLEEF's `exp` and `pow` overflow a millionth too early, so the C library checks their infinities.
@@ -81,7 +102,7 @@ fn up_to_overflow<'b>(name: &str, args: &[Val<'b>]) -> Val<'b> {
     result.except_rarely(result.is_infinite(), || sleef::each_lane(name, args))
 }
 
-fn exp(x: Val) -> Val {
+pub fn exp(x: Val) -> Val {
     if x.ty.kind == DOUBLE {
         return up_to_overflow("exp", &[x]);
     }
@@ -89,14 +110,14 @@ fn exp(x: Val) -> Val {
     apply_exponent(exp_series(r, 1.0).mad(r, 1.0), n)
 }
 
-/// `expm1` of a number between 0 and 40.
-fn bounded_expm1(x: Val) -> Val {
+fn expm1(x: Val) -> Val {
     if x.ty.kind == DOUBLE {
         return sleef::call("expm1_u10", &[x]);
     }
-    let (n, r) = split_ln2(x);
-    let scale = exponent_to_float(n, x.ty);
-    (exp_series(r, 1.0) * r).mad(scale, scale - 1.0)
+    // Half of the result comes first, since the power of two for all of it may overflow.
+    let (n, r) = split_ln2(x.max(-20.0).min(89.0));
+    let scale = exponent_to_float(n - 1, x.ty);
+    ((exp_series(r, 1.0) * r).mad(scale, scale - 0.5) * 2.0).except(is_negligible(x), x)
 }
 
 /// Two to the power of a `float` or `double`, as a `float`.
@@ -137,6 +158,13 @@ fn log_of_float<'b>(x: Val<'b>, combine: fn(Val<'b>, Val<'b>) -> Val<'b>) -> Val
 }
 
 fn log1p(x: Val) -> Val {
+    if x.ty.kind == FLOAT {
+        let sum = x + 1.0;
+        let lost = (x - (sum - 1.0)) / sum;
+        let (exponent, factor) = split_for_log(sum);
+        let log = exponent.to(FLOAT).mad(LN_2, log_series(factor, 4) + lost);
+        return with_log_limits(log, sum).except(is_negligible(x), x);
+    }
     // SLEEF's overflows in the top few binades, where the 1 no longer matters.
     let is_large = x.gt(power_of_two(100));
     let log = sleef::call("log1p_u10", &[x.except(is_large, x * power_of_two(-8))]);

@@ -5,14 +5,15 @@
 
 mod exact;
 mod exponential;
+mod special;
 mod trigonometric;
 
 use std::f64::consts::PI;
 
+use super::Call;
 use super::convert::{Rounding, float_to_float, widen};
-use super::types::{DOUBLE, FLOAT, HALF, INT};
+use super::types::{DOUBLE, HALF, INT};
 use super::value::{Operand, Val, power_of_two, spread_all};
-use super::{Call, sleef};
 
 pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
     let args = spread_all(call.args);
@@ -42,10 +43,11 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
 fn one_result<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
     let plain = name.trim_start_matches("native_").trim_start_matches("half_");
     trigonometric::native(name, args)
+        .or_else(|| exponential::native(name, args))
         .or_else(|| exact::define(plain, args))
         .or_else(|| exponential::define(plain, args))
         .or_else(|| trigonometric::define(plain, args))
-        .or_else(|| special(plain, args))
+        .or_else(|| special::define(plain, args))
         .or_else(|| common(plain, args))
 }
 
@@ -67,27 +69,8 @@ fn two_results<'b>(name: &str, args: &[Val<'b>]) -> Option<(Val<'b>, Val<'b>)> {
         ("sincos", [_]) => (one_result("sin", &args)?, one_result("cos", &args)?),
         ("lgamma_r", &[x]) => {
             let sign = x.body.integer(x.ty.with(INT), 1).except(x.lt(0.0) & x.floor().is_odd(), -1);
-            (special("lgamma", &args)?, sign.except(x.le(0.0) & x.floor().eq(x), 0))
+            (special::define("lgamma", &args)?, sign.except(x.le(0.0) & x.floor().eq(x), 0))
         }
-        _ => return None,
-    })
-}
-
-/// Roots, and the error and gamma functions.
-fn special<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
-    Some(match (name, args) {
-        ("rsqrt", &[x]) => x.sqrt().recip(),
-        ("cbrt", [_]) => sleef::call("cbrt_u10", args),
-        ("hypot", &[x, y]) if x.ty.kind == FLOAT => {
-            let (wide_x, wide_y) = (x.to(DOUBLE), y.to(DOUBLE));
-            let length = wide_x.mad(wide_x, wide_y * wide_y).sqrt().to(FLOAT);
-            length.except(x.is_infinite() | y.is_infinite(), f64::INFINITY)
-        }
-        ("hypot", [_, _]) => sleef::call("hypot_u05", args),
-        ("erf", [_]) => sleef::call("erf_u10", args),
-        ("erfc", [_]) => sleef::call("erfc_u15", args),
-        ("lgamma", [_]) => sleef::call("lgamma_u10", args),
-        ("tgamma", &[x]) => sleef::each_lane("tgamma", &[x.to(DOUBLE)]),
         _ => return None,
     })
 }

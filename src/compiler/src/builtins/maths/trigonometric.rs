@@ -15,8 +15,8 @@ const PI_PARTS: [f32; 3] = [std::f32::consts::PI, -8.742_278e-8, -3.430_249e-15]
 
 pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
     Some(match (name, args) {
-        ("sin" | "cos", &[x]) if x.ty.kind == FLOAT => {
-            let near = if name == "sin" { near_sin(x) } else { near_cos(x) };
+        ("sin" | "cos" | "tan", &[x]) if x.ty.kind == FLOAT => {
+            let near = native(&format!("native_{name}"), args)?;
             near.except_rarely(x.abs().gt(NEAR), || sleef::call(&format!("{name}_u35"), args))
         }
         ("sin" | "cos" | "tan" | "asin" | "acos" | "atan", [_]) | ("atan2", [_, _]) => {
