@@ -1,5 +1,9 @@
 //! The processors that code is made for.
 
+use std::cell::RefCell;
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::rc::Rc;
+
 use inkwell::OptimizationLevel;
 use inkwell::targets::{
     CodeModel, InitializationConfig, RelocMode, Target, TargetMachine, TargetTriple,
@@ -89,8 +93,18 @@ impl Cpu {
         }
     }
 
-    /// LLVM's code generator for it.
-    pub(super) fn machine(self, optimise: bool) -> Result<TargetMachine> {
+    /// LLVM's code generator for it. Its tables take a while to fill, so it is kept for later builds.
+    pub(super) fn machine(self, optimise: bool) -> Result<Rc<TargetMachine>> {
+        thread_local! {
+            static MACHINES: RefCell<BTreeMap<(Cpu, bool), Rc<TargetMachine>>> = const { RefCell::new(BTreeMap::new()) };
+        }
+        MACHINES.with_borrow_mut(|machines| match machines.entry((self, optimise)) {
+            Entry::Occupied(known) => Ok(known.get().clone()),
+            Entry::Vacant(place) => Ok(place.insert(Rc::new(self.new_machine(optimise)?)).clone()),
+        })
+    }
+
+    fn new_machine(self, optimise: bool) -> Result<TargetMachine> {
         Target::initialize_x86(&InitializationConfig::default());
         let triple = TargetTriple::create("x86_64-unknown-linux-gnu");
         let level = if optimise { OptimizationLevel::Default } else { OptimizationLevel::None };

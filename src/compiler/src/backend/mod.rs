@@ -27,6 +27,8 @@ mod tests;
 mod traps;
 mod vector;
 
+use std::rc::Rc;
+
 use fabricl_format::language::LOCAL_MEMORY_BYTES;
 use inkwell::module::Module;
 use inkwell::passes::PassBuilderOptions;
@@ -158,7 +160,7 @@ struct Job<'a> {
 struct Backend<'a, 'context> {
     module: &'a Module<'context>,
     unit: Unit,
-    machine: TargetMachine,
+    machine: Rc<TargetMachine>,
     options: &'a Options,
     dump: dump::Dump,
 }
