@@ -69,7 +69,9 @@ TEST_ONCE(a_bank_says_where_a_buffer_starts) {
     cl_ulong first = kernel_address(&rig, buffer_with(&rig, NULL, CL_CHANNEL_1_INTELFPGA, KIB, NULL));
     CHECK_EQ(kernel_address(&rig, buffer_with(&rig, NULL, CL_CHANNEL_3_INTELFPGA, KIB, NULL)) - first, 2 * MIB);
     CHECK_EQ(kernel_address(&rig, buffer_with(&rig, (cl_mem_properties[]){CL_MEM_CHANNEL_INTEL, 4, 0}, 0, KIB, NULL)) - first, 3 * MIB);
+    CHECK(!*last_message());
     CHECK_EQ(kernel_address(&rig, buffer_with(&rig, NULL, CL_CHANNEL_6_INTELFPGA, KIB, NULL)) - first, MIB);
+    CHECK_CONTAINS(last_message(), "there is no bank 6: memory DDR");
 }
 
 TEST_ONCE(the_least_recently_used_buffer_moves_out) {

@@ -82,6 +82,7 @@ impl Buffer {
         };
         let storage = Storage::new(size, placement, home);
         let first = reserve(context.devices(), &storage)?;
+        properties::check_bank(context, first, placement.location, placement.bank);
         if let Some(contents) = given.filter(|_| flags & CL_MEM_COPY_HOST_PTR != 0) {
             storage
                 .target(first, 0..size, Intent::Overwrite)?

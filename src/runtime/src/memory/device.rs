@@ -122,6 +122,11 @@ impl DeviceMemory {
         &self.design.memories[memory].name
     }
 
+    /// The number of banks of a memory.
+    pub(super) fn banks(&self, memory: usize) -> usize {
+        self.design.memories[memory].banks.len()
+    }
+
     /// The memory that a buffer location selects.
     pub(super) fn at_location(&self, location: u32) -> Option<usize> {
         self.design.memory_at_location(location)

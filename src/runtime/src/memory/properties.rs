@@ -4,7 +4,7 @@ use fabricl_ext::{CL_CHANNEL_7_INTELFPGA, CL_MEM_CHANNEL_INTEL, CL_MEM_HETEROGEN
 use opencl_sys::*;
 
 use super::narrow;
-use crate::{OpenDevice, Result, bail, ensure, error};
+use crate::{Context, OpenDevice, Result, bail, ensure, error};
 
 /// What kernels may do. At most one is set.
 pub const KERNEL_ACCESS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
@@ -121,6 +121,26 @@ pub fn memory_at(device: &OpenDevice, location: u32) -> Result<usize> {
         let (name, known) = (device.device().name(), device.memory().describe_locations());
         error!(CL_INVALID_PROPERTY, "{name} has no buffer location {location}: it has {known}")
     })
+}
+
+/// Warns of a bank that `device` lacks: in the memory at `location`, or with none in every memory.
+pub fn check_bank(context: &Context, device: &OpenDevice, location: Option<u32>, bank: usize) {
+    if bank <= 1 {
+        return;
+    }
+    let memories = device.memory();
+    let stated = location.and_then(|location| memories.at_location(location));
+    let widest = || (0..memories.heaps().len()).rev().max_by_key(|&memory| memories.banks(memory));
+    if let Some(memory) = stated.or_else(widest)
+        && bank > memories.banks(memory)
+    {
+        context.notify(&format!(
+            "there is no bank {bank}: memory {} of {} has {}, so the number wraps around",
+            memories.name(memory),
+            device.device().name(),
+            memories.banks(memory)
+        ));
+    }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::BASE_ALIGN;
 use super::allocation::{Allocation, AllocationKind, Backing, Summary};
 use super::device::{Block, DeviceMemory, Order};
 use super::pool::{Call, Source};
-use super::properties::{Properties, memory_at};
+use super::properties::{Properties, check_bank, memory_at};
 use crate::{Context, Device, OpenDevice, Result, bail, ensure, error};
 
 const PLACEMENT_FLAGS: u64 =
@@ -38,6 +38,7 @@ pub fn allocate_usm(
     let (backing, location) = if kind == AllocationKind::Device {
         let block = on_board(&devices[0], &properties, size)?;
         let location = devices[0].memory().location_of(block.memory());
+        check_bank(context, &devices[0], location, properties.bank.unwrap_or(0));
         (Backing::Board(block), location)
     } else {
         (on_host(context, kind, devices, &properties, size)?, properties.location)
