@@ -4,6 +4,7 @@
 //! directory or run under a sanitizer. Nothing here installs a signal handler or relies on one.
 
 pub mod clock;
+pub mod descriptor;
 pub mod files;
 pub mod fork;
 pub mod futex;

@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
@@ -19,6 +19,7 @@ fn main() {
             a_dropped_child_leaves_no_zombie();
             a_child_outlives_the_thread_that_started_it();
             a_child_ends_with_its_parent();
+            closed_standard_streams_stay_closed();
             a_child_inherits_nothing_from_an_awkward_parent();
         }
     }
@@ -103,6 +104,26 @@ fn a_child_ends_with_its_parent() {
     let mut said = String::new();
     ours.read_to_string(&mut said).unwrap();
     assert_eq!(said, "cleaned");
+}
+
+fn closed_standard_streams_stay_closed() {
+    let saved = std::io::stderr().as_fd().try_clone_to_owned().unwrap();
+    for stream in 0..3 {
+        // SAFETY: no handle owns the standard streams.
+        unsafe { libc::close(stream) };
+    }
+    let child = role("describe").spawn();
+    let taken = (0..3).any(|stream| fs::read_link(format!("/proc/self/fd/{stream}")).is_ok());
+    for stream in 0..3 {
+        // SAFETY: as above.
+        unsafe { libc::dup2(saved.as_raw_fd(), stream) };
+    }
+    assert!(!taken);
+    let child = child.unwrap();
+    assert_eq!(
+        fs::read_link(format!("/proc/{}/fd/2", child.id())).unwrap(),
+        Path::new("/dev/null")
+    );
 }
 
 fn a_child_inherits_nothing_from_an_awkward_parent() {

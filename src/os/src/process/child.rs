@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{self, Pid, PidfdFlags, Signal, WaitId, WaitIdOptions};
 
+use crate::descriptor::above_stdio;
 use crate::fork::Origin;
 
 /// How a child ended.
@@ -52,7 +53,8 @@ impl Child {
             Err(Errno::SRCH) => OnceLock::from(Exit::Unknown),
             _ => OnceLock::new(),
         };
-        Self { pid, pidfd: pidfd.ok(), socket, exit, origin: Origin::here() }
+        let pidfd = pidfd.ok().and_then(|pidfd| above_stdio(pidfd).ok());
+        Self { pid, pidfd, socket, exit, origin: Origin::here() }
     }
 
     /// The process id.

@@ -9,11 +9,12 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::{io, ptr};
 
-use rustix::io::fcntl_dupfd_cloexec;
+use rustix::io::{fcntl_dupfd_cloexec, fcntl_getfd};
 use rustix::process::Pid;
 
 use super::message::{is_hang_up, receive, send};
 use super::{Child, Exit, HANDOVER, SOCKET};
+use crate::descriptor::above_stdio;
 
 /// Why [`Command::call`] got no reply.
 #[derive(Debug, thiserror::Error)]
@@ -78,6 +79,7 @@ impl<'fd> Command<'fd> {
     /// Starts the child. No page table is copied, so the size of this process does not matter.
     pub fn spawn(&self) -> io::Result<Child> {
         let (ours, theirs) = UnixStream::pair()?;
+        let (ours, theirs) = (above_stdio(ours.into())?, above_stdio(theirs.into())?);
         // Copies above every target, so that placing one descriptor cannot overwrite another.
         let end = SOCKET + 1 + c_int::try_from(self.passed.len()).map_err(io::Error::other)?;
         let sources = [theirs.as_fd()].into_iter().chain(self.passed.iter().copied());
@@ -85,7 +87,8 @@ impl<'fd> Command<'fd> {
             sources.map(|fd| fcntl_dupfd_cloexec(fd, end)).collect::<Result<_, _>>()?;
 
         let mut setup = Setup::new()?;
-        for stream in 0..if self.inherit_stderr { 2 } else { 3 } {
+        let has_stderr = fcntl_getfd(io::stderr()).is_ok_and(|flags| flags.is_empty());
+        for stream in 0..if self.inherit_stderr && has_stderr { 2 } else { 3 } {
             setup.silence(stream)?;
         }
         for (source, target) in sources.iter().zip(SOCKET..) {
@@ -98,7 +101,7 @@ impl<'fd> Command<'fd> {
         let env = env.map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
         let env = c_strings(env.chain([handover.into_bytes()]))?;
         let args = c_strings(self.args.iter().map(|arg| arg.as_bytes().to_vec()))?;
-        Ok(Child::adopt(setup.spawn(&args, &env)?, ours))
+        Ok(Child::adopt(setup.spawn(&args, &env)?, ours.into()))
     }
 
     /// Starts the child, sends it one message, and returns its reply of at most `limit` bytes.
