@@ -3,6 +3,7 @@
 
 #include <glob.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -96,4 +97,27 @@ TEST_ONCE(cache_is_shared_by_processes_that_build_at_once) {
     }
     for (int child = 0, status; child < 4; child++) CHECK(wait(&status) > 0 && status == 0);
     CHECK_EQ(entries().gl_pathc, 1);
+}
+
+/* A write past the limit would end the application with SIGXFSZ. */
+TEST_ONCE(cache_with_no_room_for_an_entry_is_passed_over) {
+    struct rig rig = rig_with_cache("cache");
+    CHECK_EQ(run_for_int(&rig, rig_build(&rig, "kernel void k(global int *out) { *out = 0; }", NULL), "k"), 0);
+    CHECK_EQ(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1000, RLIM_INFINITY}), 0);
+    CHECK_EQ(build_and_run(&rig), 1);
+    CHECK_EQ(entries().gl_pathc, 1);
+}
+
+TEST_ONCE(compiler_that_is_killed_between_builds_is_started_again) {
+    setenv("FABRICL_CACHE_MIB", "0", 1);
+    struct rig rig = rig_with_cache("cache");
+    for (int round = 0; round < 3; round++) {
+        rig_build(&rig, "kernel void k(void) {}", NULL);
+        /* Nothing has been launched, so the compiler is this process's only child. */
+        FILE *children = fopen(text_of("/proc/self/task/%d/children", getpid()), "r");
+        pid_t compiler;
+        CHECK(children && fscanf(children, "%d", &compiler) == 1 && fclose(children) == 0);
+        CHECK_EQ(kill(compiler, SIGKILL), 0);
+    }
+    CHECK_EQ(build_and_run(&rig), 1);
 }

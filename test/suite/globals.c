@@ -280,3 +280,25 @@ TEST_ONCE(globals_in_memory_have_a_pointer) {
     CHECK_CL(clGetProgramBuildInfo(program, rig.device, CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE, sizeof size, &size, NULL));
     CHECK(size >= 4029);
 }
+
+/* A launch may fail on such a board, but no value may go missing and no launch count twice. */
+static void globals_under_faults(const char *route) {
+    use_board("[faults]\nseed = 5\nfailed_programming = 0.5");
+    struct rig rig = rig_open();
+    cl_program programs[] = {rig_build(&rig, SOURCE, route), rig_build(&rig, SOURCE, route)};
+    cl_mem out = rig_buffer(&rig, sizeof(int), NULL);
+    int expected[] = {41, 41}, failures = 0;
+    for (int round = 0; round < 60; round++) {
+        cl_kernel step = kernel_of(programs[round % 2], "step");
+        SET_ARG(step, 0, out);
+        bool ran = clEnqueueTask(rig.queue, step, 0, NULL, NULL) == CL_SUCCESS && clFinish(rig.queue) == CL_SUCCESS;
+        expected[round % 2] += ran;
+        failures += !ran;
+        for (int i = 0; i < 2; i++) CHECK_EQ(get(&rig, programs[i], "counter", 0), expected[i]);
+    }
+    CHECK(failures > 0 && failures < 45);
+}
+
+TEST_ONCE(globals_survive_failed_programming_in_memory) { globals_under_faults(MEMORY); }
+TEST_ONCE(globals_survive_failed_programming_in_registers) { globals_under_faults(REGISTERS); }
+TEST_ONCE(globals_survive_failed_programming_by_copy_kernel) { globals_under_faults(COPY_KERNEL); }

@@ -127,7 +127,8 @@ TEST_ONCE(kernel_refuses_bad_arguments) {
 
 TEST_ONCE(kernel_describes_itself) {
     struct rig rig = rig_open();
-    cl_program program = rig_build(&rig, SOURCE, NULL);
+    CHECK_ERR(clGetKernelArgInfo(kernel_named(&rig, "mix"), 0, CL_KERNEL_ARG_NAME, 0, NULL, NULL), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    cl_program program = rig_build(&rig, SOURCE, "-cl-kernel-arg-info");
     cl_kernel mix = kernel_of(program, "mix"), fixed = kernel_of(program, "fixed"), all[9];
     static const struct {
         cl_uint index;
@@ -144,7 +145,7 @@ TEST_ONCE(kernel_describes_itself) {
     char text[64];
     cl_uint number;
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
-        cl_kernel_arg_type_qualifier qualifiers;
+        cl_kernel_arg_type_qualifier qualifiers = ~0ULL;
         CHECK_CL(clGetKernelArgInfo(mix, expected[i].index, CL_KERNEL_ARG_NAME, sizeof text, text, NULL));
         CHECK(strcmp(text, expected[i].name) == 0);
         CHECK_CL(clGetKernelArgInfo(mix, expected[i].index, CL_KERNEL_ARG_TYPE_NAME, sizeof text, text, NULL));

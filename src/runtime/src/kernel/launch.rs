@@ -183,14 +183,14 @@ impl Launch {
     }
 
     /// Pins the operands where the kernel needs them, or says what to wait for.
-    fn bind(&self, job: &Job) -> Result<Result<Pins, Progress>> {
+    fn bind(&self, job: &Job) -> Result<Result<Box<Pins>, Progress>> {
         let moves = match (job.is_early(), job.may_block()) {
             (true, _) => Moves::Forbidden,
             (false, false) => Moves::Small,
             (false, true) => Moves::Allowed,
         };
         Ok(match self.operands.bind(job.context(), job.device(), moves)? {
-            Bound::Ready(pins) => Ok(pins),
+            Bound::Ready(pins) => Ok(Box::new(pins)),
             Bound::Blocked if job.is_early() => Err(Progress::Behind),
             Bound::Blocked if job.may_block() => Err(Progress::Polling),
             Bound::Blocked => Err(Progress::Offload),
@@ -223,9 +223,6 @@ impl Command for Launch {
             Claim::Held(hold) => hold,
             Claim::Wait(progress) => return Ok(progress),
         };
-        if let Some(progress) = hold.admit(job, *index) {
-            return Ok(progress);
-        }
         for (pipe, channel) in
             self.pipes.iter().zip(kernel.args.iter().filter_map(|arg| arg.host_channel.as_ref()))
         {
@@ -235,14 +232,13 @@ impl Command for Launch {
             job,
             Invocation {
                 kernel: *index,
-                range: self.range,
+                range: &self.range,
                 args: &self.args,
                 pins,
                 printf,
                 pipes: &self.pipes,
             },
-        )?;
-        Ok(Progress::Submitted)
+        )
     }
 
     fn lane(&self) -> Option<Lane> {

@@ -88,8 +88,8 @@ pub struct ArgumentInfo<'a> {
     pub address: cl_kernel_arg_address_qualifier,
     /// Its access qualifier.
     pub access: cl_kernel_arg_access_qualifier,
-    /// Its type qualifiers.
-    pub qualifiers: cl_kernel_arg_type_qualifier,
+    /// Its type qualifiers. They take 64 bits, though `opencl-sys` gives their type 32.
+    pub qualifiers: cl_bitfield,
 }
 
 /// The answers of `clGetKernelWorkGroupInfo`.
@@ -205,6 +205,11 @@ impl Kernel {
     /// What the source says of an argument.
     pub fn argument_info(&self, index: usize) -> Result<ArgumentInfo<'_>> {
         self.parameter(index)?;
+        ensure!(
+            self.program().describes_arguments(),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program was built without -cl-kernel-arg-info"
+        );
         let arg = &self.model.definition().args[index];
         let Some(info) = &arg.info else {
             bail!(
@@ -242,7 +247,7 @@ impl Kernel {
             qualifiers: qualifiers
                 .iter()
                 .filter(|(ours, _)| arg.qualifiers.contains(*ours))
-                .map(|(_, bit)| bit)
+                .map(|&(_, bit)| cl_bitfield::from(bit))
                 .sum(),
         })
     }

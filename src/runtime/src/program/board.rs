@@ -97,15 +97,15 @@ impl Hold<'_> {
         &mut self.0.resident.channels
     }
 
-    /// What a launch of this kernel must wait for before it is [`submit`](Self::submit)ted.
-    pub fn admit(&mut self, job: &Job, kernel: usize) -> Option<Progress> {
-        self.0.circuits.admit(job, kernel)
-    }
-
-    /// Starts a launch, or queues it behind the kernel's others.
-    pub fn submit(&mut self, job: &Job, invocation: Invocation<'_>) -> Result<()> {
+    /// Hands over a launch, and gives what its command returns to the scheduler.
+    #[inline]
+    pub fn submit(mut self, job: &Job, invocation: Invocation<'_>) -> Result<Progress> {
         self.0.resident.pristine = false;
-        self.0.circuits.submit(job, invocation)
+        let progress = self.0.circuits.submit(job, invocation);
+        if self.0.circuits.is_overdue() {
+            collect(self.0, job.device().board());
+        }
+        progress
     }
 }
 
@@ -214,14 +214,9 @@ impl DevicePrograms {
     /// Collects finished launches and printf output, and tells whether there were any. It does not
     /// wait for another thread that is doing the same.
     pub(crate) fn poll(&self, device: &OpenDevice) -> bool {
-        let Some(mut state) = self.state.try_lock() else { return false };
-        if state.circuits.is_idle() {
-            return false;
-        }
-        let mut harvest = Harvest::default();
-        state.collect(device.board(), &mut harvest);
-        drop(state);
-        harvest.deliver()
+        self.state
+            .try_lock()
+            .is_some_and(|state| !state.circuits.is_idle() && collect(state, device.board()))
     }
 
     /// Notes in the log why commands wait, once a host thread has waited long for them.
@@ -274,6 +269,14 @@ impl State {
             harvest.wake(self.waiting.drain(..));
         }
     }
+}
+
+/// Completes the launches that have ended, with the lock released. Tells whether there was progress.
+fn collect(mut state: MutexGuard<'_, State>, board: &Board) -> bool {
+    let mut harvest = Harvest::default();
+    state.collect(board, &mut harvest);
+    drop(state);
+    harvest.deliver()
 }
 
 /// Ends a change of design on every path, a panic included.

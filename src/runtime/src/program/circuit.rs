@@ -14,14 +14,19 @@ use super::{HostPipe, printf};
 use crate::memory::{Pins, Scratch};
 use crate::{Completion, Error, Job, Progress, Result, Waker};
 
+/// A thread that streams launches collects them itself after this many, so that the board need not
+/// interrupt and wake a thread that would compete with it.
+const COLLECT_EVERY: usize = 16;
+
 /// A launch whose operands are in place.
 pub(crate) struct Invocation<'a> {
     /// The kernel's index in the design.
     pub kernel: usize,
-    pub range: Range,
+    pub range: &'a Range,
     /// The arguments, as the registers take them.
     pub args: &'a [u8],
-    pub pins: Pins,
+    /// Boxed, since it is large and changes hands many times.
+    pub pins: Box<Pins>,
     pub printf: Option<Arc<Scratch>>,
     pub pipes: &'a [Arc<HostPipe>],
 }
@@ -29,7 +34,7 @@ pub(crate) struct Invocation<'a> {
 /// What must live until a launch ends.
 struct Run {
     completion: Completion,
-    pins: Pins,
+    pins: Box<Pins>,
     printf: Option<Arc<Scratch>>,
     pipes: Vec<Arc<HostPipe>>,
     /// What has gone wrong on the host's side.
@@ -66,6 +71,8 @@ pub(super) struct Circuits {
     by_kernel: Vec<Circuit>,
     /// The kernels that have launches, so that polling costs nothing for the others.
     busy: Vec<usize>,
+    /// The launches submitted since the board was last looked at.
+    since_collection: usize,
 }
 
 /// What a look at the board has brought, to be acted on once the lock is released.
@@ -85,13 +92,13 @@ impl Harvest {
     ///
     /// Their successors come before the commands that wait for the board, so that a chain of
     /// launches keeps its design and what it has left in the channels.
-    pub fn deliver(self) -> bool {
+    pub fn deliver(&mut self) -> bool {
         let progress = self.printed || !self.ended.is_empty();
-        for Run { completion, pins, printf, result, .. } in self.ended {
+        for Run { completion, pins, printf, result, .. } in self.ended.drain(..) {
             drop((pins, printf));
             completion.finish(result);
         }
-        self.wakers.into_iter().for_each(Waker::wake);
+        self.wakers.drain(..).for_each(Waker::wake);
         progress
     }
 }
@@ -106,20 +113,8 @@ impl Circuits {
         self.busy.iter().copied()
     }
 
-    /// What an early launch must wait for, if its circuit is full.
-    pub fn admit(&mut self, job: &Job, kernel: usize) -> Option<Progress> {
-        let circuit = self.by_kernel.get_mut(kernel)?;
-        if !job.is_early() || circuit.has_room(job.device().board(), kernel) {
-            return None;
-        }
-        if circuit.follower.is_some() {
-            return Some(Progress::Behind);
-        }
-        circuit.follower = Some(job.waker());
-        Some(Progress::Blocked)
-    }
-
-    pub fn submit(&mut self, job: &Job, invocation: Invocation<'_>) -> Result<()> {
+    /// Starts a launch or queues it, unless it is early and its circuit is full.
+    pub fn submit(&mut self, job: &Job, invocation: Invocation<'_>) -> Result<Progress> {
         let Invocation { kernel, range, args, pins, printf, pipes } = invocation;
         let board = job.device().board();
         if self.by_kernel.len() <= kernel {
@@ -129,28 +124,32 @@ impl Circuits {
         let has_room = circuit.has_room(board, kernel);
         if has_room {
             start(board, kernel, range, args, printf.as_deref())?;
+        } else if job.is_early() {
+            return Ok(circuit.follow(job));
         }
-        let run = Run {
-            completion: job.completion(),
-            pins,
-            printf,
-            pipes: pipes.to_vec(),
-            result: Ok(()),
-        };
-        if !has_room {
-            circuit.queued.push_back(Queued { run, range, args: args.to_vec() });
-            return Ok(());
-        }
+        let completion = job.completion();
         if circuit.started.is_empty() {
             self.busy.push(kernel);
-            run.completion.running();
+            completion.running();
         }
-        circuit.started.push_back(run);
-        Ok(())
+        let run = Run { completion, pins, printf, pipes: pipes.to_vec(), result: Ok(()) };
+        if has_room {
+            circuit.started.push_back(run);
+        } else {
+            circuit.queued.push_back(Queued { run, range: *range, args: args.to_vec() });
+        }
+        self.since_collection += 1;
+        Ok(Progress::Submitted)
+    }
+
+    /// Whether whoever is submitting launches should now collect some.
+    pub fn is_overdue(&self) -> bool {
+        self.since_collection >= COLLECT_EVERY
     }
 
     /// Takes what the board has to report, and refills the circuits.
     pub fn collect(&mut self, board: &Board, design: &Design, harvest: &mut Harvest) {
+        self.since_collection = 0;
         self.busy.retain(|&kernel| {
             let circuit = &mut self.by_kernel[kernel];
             if circuit.take_reports(board, design, kernel, harvest) {
@@ -174,6 +173,15 @@ impl Circuits {
 impl Circuit {
     fn has_room(&self, board: &Board, kernel: usize) -> bool {
         self.started.is_empty() || (self.queued.is_empty() && board.room(kernel) > 0)
+    }
+
+    /// Has an early launch wait for room or, if another does already, for its predecessors.
+    fn follow(&mut self, job: &Job) -> Progress {
+        if self.follower.is_some() {
+            return Progress::Behind;
+        }
+        self.follower = Some(job.waker());
+        Progress::Blocked
     }
 
     /// Tells whether any launch has ended.
@@ -209,7 +217,7 @@ impl Circuit {
     fn refill(&mut self, board: &Board, kernel: usize, harvest: &mut Harvest) {
         while !self.queued.is_empty() && (self.started.is_empty() || board.room(kernel) > 0) {
             let Some(Queued { mut run, range, args }) = self.queued.pop_front() else { break };
-            match start(board, kernel, range, &args, run.printf.as_deref()) {
+            match start(board, kernel, &range, &args, run.printf.as_deref()) {
                 Ok(()) => self.started.push_back(run),
                 failure => {
                     run.fail_on(failure);
@@ -229,11 +237,11 @@ impl Circuit {
 fn start(
     board: &Board,
     kernel: usize,
-    range: Range,
+    range: &Range,
     args: &[u8],
     printf: Option<&Scratch>,
 ) -> Result<()> {
     let printf = printf
         .map(|buffer| PrintfBuffer { address: buffer.address(), size: printf::buffer_bytes() });
-    Ok(board.launch(kernel, &Launch { range, args, printf })?)
+    Ok(board.launch(kernel, &Launch { range: *range, args, printf })?)
 }

@@ -1,6 +1,5 @@
 //! A board's compiler: a child process behind a disk cache.
 
-use std::io;
 use std::path::Path;
 
 use fabricl_format::autodiscovery::Design;
@@ -56,27 +55,31 @@ impl Compiler {
     fn ask(&self, path: &Path, request: &[u8]) -> Result<Reply, String> {
         // An idle process may have been killed since, which is no fault of this program.
         let idle = self.idle.lock().take();
-        let child = match idle.filter(|child| process::send(child.socket(), request).is_ok()) {
-            Some(child) => child,
-            None => {
-                start(path, request).map_err(|reason| format!("could not be started: {reason}"))?
+        let (reply, child) = match idle.map(|child| exchange(child, request)) {
+            Some(Ok(answered)) => answered,
+            _ => {
+                let child = Command::new(path).spawn();
+                exchange(
+                    child.map_err(|reason| format!("could not be started: {reason}"))?,
+                    request,
+                )?
             }
         };
-        let answer = match process::receive(child.socket(), MAX_MESSAGE_BYTES) {
-            Ok(Some(answer)) => answer,
-            Ok(None) => return Err(format!("ended without an answer ({})", child.wait())),
-            Err(reason) => return Err(format!("broke off its answer: {reason}")),
-        };
-        let reply = Reply::decode(&answer)
-            .map_err(|reason| format!("gave an answer that cannot be read: {reason}"))?;
         let surplus = self.idle.lock().replace(child);
         drop(surplus);
         Ok(reply)
     }
 }
 
-fn start(path: &Path, request: &[u8]) -> io::Result<Child> {
-    let child = Command::new(path).spawn()?;
-    process::send(child.socket(), request)?;
-    Ok(child)
+/// Gives the reply, and the process back for the next request.
+fn exchange(child: Child, request: &[u8]) -> Result<(Reply, Child), String> {
+    let sent = process::send(child.socket(), request);
+    let answer = match sent.and_then(|()| process::receive(child.socket(), MAX_MESSAGE_BYTES)) {
+        Ok(Some(answer)) => answer,
+        Ok(None) => return Err(format!("gave no answer: it {}", child.wait())),
+        Err(reason) => return Err(format!("broke off the exchange: {reason}")),
+    };
+    let reply = Reply::decode(&answer)
+        .map_err(|reason| format!("gave an answer that cannot be read: {reason}"))?;
+    Ok((reply, child))
 }

@@ -25,6 +25,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use fabricl_format::build::ObjectKind;
+use fabricl_format::options::{Options, Stage};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
@@ -247,6 +248,14 @@ impl Program {
 
     pub(crate) fn detach_kernel(&self) {
         self.state.lock().kernels -= 1;
+    }
+
+    /// Whether `clGetKernelArgInfo` answers. For a build from source, that takes an option.
+    pub(crate) fn describes_arguments(&self) -> bool {
+        let asks = |build: &Build| {
+            Options::parse(&build.options, Stage::Build).is_ok_and(|options| options.argument_info)
+        };
+        self.source().is_none() || self.state.lock().builds.iter().any(asks)
     }
 
     /// Whether a kernel of the design is one of the program's.
