@@ -94,6 +94,8 @@ TEST(kernel_local_arguments_do_not_overlap) {
 
     CHECK_CL(clGetDeviceInfo(rig.device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof most, &most, NULL));
     CHECK_CL(clSetKernelArg(kernel, 2, most, NULL));
+    CHECK_CL(launch(&rig, kernel, 1, NULL, SIZES(64), SIZES(64)));
+    CHECK_CL(clSetKernelArg(kernel, 2, 4 << 20, NULL));
     CHECK_ERR(launch(&rig, kernel, 1, NULL, SIZES(64), SIZES(64)), CL_OUT_OF_RESOURCES);
     CHECK_CL(clSetKernelArg(kernel, 2, SIZE_MAX, NULL));
     CHECK_ERR(launch(&rig, kernel, 1, NULL, SIZES(64), SIZES(64)), CL_OUT_OF_RESOURCES);

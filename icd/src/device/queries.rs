@@ -127,7 +127,8 @@ pub(super) fn answer(device: &Device, name: cl_device_info, out: Info) -> Result
         CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => out.value::<cl_uint>(64),
         CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => out.value::<cl_ulong>(0),
         CL_DEVICE_LOCAL_MEM_TYPE => out.value::<cl_device_local_mem_type>(CL_LOCAL),
-        CL_DEVICE_LOCAL_MEM_SIZE => out.value(cl_ulong::from(language::LOCAL_MEMORY_BYTES)),
+        // Programs size their work by this, so it is a usual figure. A kernel may take more.
+        CL_DEVICE_LOCAL_MEM_SIZE => out.value::<cl_ulong>(64 << 10),
         CL_DEVICE_ERROR_CORRECTION_SUPPORT | CL_DEVICE_HOST_UNIFIED_MEMORY => out.flag(false),
         // 0 means the natural alignment.
         CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
