@@ -303,6 +303,29 @@ TEST(released_buffers_last_until_their_commands_end) {
 }
 
 static struct rig late_rig;
+
+static void CL_CALLBACK wait_in_destructor(cl_mem buffer, void *unused) {
+    CHECK_CL(clFinish(late_rig.queue));
+    note_destruction(buffer, unused);
+}
+
+TEST_ONCE(a_destructor_may_wait_for_the_command_that_let_its_buffer_go) {
+    late_rig = rig_open();
+    cl_kernel add = memory_kernel(&late_rig, "add");
+    for (int launches = 0; launches < 2; launches++) {
+        cl_mem buffer = rig_buffer(&late_rig, BYTES, NULL);
+        cl_event gate = user_event(&late_rig);
+        destroyed = 0;
+        CHECK_CL(clSetMemObjectDestructorCallback(buffer, wait_in_destructor, (void *)1));
+        CHECK_CL(clEnqueueFillBuffer(late_rig.queue, buffer, "x", 1, 0, BYTES, 1, &gate, NULL));
+        if (launches) add_to(&late_rig, add, buffer, WORDS, 1);
+        CHECK_CL(clReleaseMemObject(buffer));
+        CHECK_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+        CHECK_CL(clFinish(late_rig.queue));
+        while (!destroyed) usleep(1000);
+    }
+}
+
 static cl_mem late_buffer;
 
 static void release_at_exit(void) {

@@ -20,6 +20,7 @@ use super::properties::{self, Properties};
 use super::storage::{Home, Placement, Storage};
 use super::usm::check_size;
 use super::{BASE_ALIGN, wide};
+use crate::scheduler::call_out;
 use crate::{Context, Header, Kind, OpenDevice, Result, bail, ensure, error, impl_object};
 
 type Destructor = Box<dyn FnOnce() + Send>;
@@ -322,7 +323,12 @@ impl Drop for Buffer {
         if let Body::Whole { storage, .. } = &self.body {
             storage.close();
         }
-        self.destructors.get_mut().drain(..).rev().for_each(|destructor| destructor());
+        let destructors = std::mem::take(self.destructors.get_mut());
+        if !destructors.is_empty() {
+            call_out(&self.context, || {
+                destructors.into_iter().rev().for_each(|destructor| destructor())
+            });
+        }
     }
 }
 

@@ -109,6 +109,11 @@ pub fn batch<T>(work: impl FnOnce() -> T) -> T {
     })
 }
 
+/// Whether this thread is in the middle of a step, which other commands may be waiting for.
+pub(super) fn is_attended() -> bool {
+    AGENDA.with(|agenda| agenda.attended.get())
+}
+
 /// Runs `work` with nothing put off. A wait that is nested in a task needs this, or it might wait for itself.
 pub(super) fn unbatched<T>(work: impl FnOnce() -> T) -> T {
     AGENDA.with(|agenda| {

@@ -25,7 +25,8 @@ mod wait;
 mod wake;
 
 use std::collections::BTreeMap;
-use std::sync::Weak;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 
 pub use agenda::batch;
 pub use command::{Command, Completion, Job, Lane, Nothing, Progress, Waker};
@@ -36,13 +37,31 @@ pub use queue::{Queue, Request};
 pub(crate) use service::Service;
 use shuffle::Shuffle;
 
+use crate::Context;
+
 /// The workers that a context may have for each device: a transfer each way, a reprogramming, and one to spare.
 const WORKERS_PER_DEVICE: usize = 4;
+
+/// Runs the application's code: at once, or on the callback thread if this one is in the middle of a command, whose
+/// end that code might wait for.
+pub(crate) fn call_out(context: &Arc<Context>, work: impl FnOnce() + Send + 'static) {
+    if !agenda::is_attended() {
+        return work();
+    }
+    let (scheduler, context) = (context.scheduler(), Arc::clone(context));
+    scheduler.calls_due.fetch_add(1, Ordering::Relaxed);
+    scheduler.callbacks.run(move || {
+        work();
+        context.scheduler().calls_due.fetch_sub(1, Ordering::Release);
+    });
+}
 
 /// A context's share of the scheduler.
 pub(crate) struct Scheduler {
     workers: Pool,
     callbacks: Pool,
+    /// The calls that [`call_out`] has handed to that pool, and that have not returned.
+    calls_due: AtomicUsize,
     shuffle: Option<Shuffle>,
     queues: Mutex<BTreeMap<u64, Weak<Queue>>>,
 }
@@ -52,6 +71,7 @@ impl Scheduler {
         Self {
             workers: Pool::new("fabricl-worker", WORKERS_PER_DEVICE * devices),
             callbacks: Pool::new("fabricl-events", 1),
+            calls_due: 0.into(),
             shuffle: seed.map(Shuffle::new),
             queues: Mutex::default(),
         }

@@ -82,7 +82,8 @@ fn sleep(event: &Event) {
 /// it on the spot rely on that. The wait is short, since the callback may need a lock that the waiter holds.
 #[inline]
 pub(super) fn for_callbacks(queue: &Queue) {
-    let delivered = || queue.callbacks_due.load(Ordering::Acquire) == 0;
+    let due = [&queue.callbacks_due, &queue.context().scheduler().calls_due];
+    let delivered = || due.iter().all(|count| count.load(Ordering::Acquire) == 0);
     if !delivered() && !pool::is_pool_thread() {
         spin::until(CALLBACK_GRACE, delivered);
     }
