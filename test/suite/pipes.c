@@ -2,6 +2,7 @@
 #include "images.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 static const char SCOPED[] =
     "#pragma OPENCL EXTENSION cl_intel_channels : enable\n"
@@ -101,6 +102,32 @@ ON_EACH_CARRIER(TEST, pipe_call_that_blocks_holds_up_nobody) {
     start_squaring(rig, program, 1);
     CHECK_EQ(pthread_join(thread, NULL), 0);
     CHECK_EQ(reader.received, 81);
+}
+
+static void *reset_soon(void *context) {
+    usleep(20000);
+    CHECK_CL(EXT(clResetKernelsIntelFPGA)(context, 0, NULL));
+    return NULL;
+}
+
+ON_EACH_CARRIER(TEST_ONCE, pipe_call_that_blocks_ends_with_its_kernel) {
+    for (int before = 0; before < 2; before++) {
+        cl_kernel square = kernel_of(program, "square");
+        cl_event launch;
+        int count = 1;
+        SET_ARG(square, 0, count);
+        CHECK_CL(clEnqueueTask(rig_queue(rig, 0), square, 0, NULL, &launch));
+        while (event_status(launch) > CL_RUNNING) {}
+        pthread_t thread;
+        CHECK_EQ(pthread_create(&thread, NULL, reset_soon, rig->context), 0);
+        if (before) clWaitForEvents(1, &launch);
+        cl_long value;
+        CHECK(READ(rig->queue, program, "output", CL_TRUE, &value, sizeof value, 0, NULL, NULL) < 0);
+        CHECK_EQ(pthread_join(thread, NULL), 0);
+    }
+    send(rig, program, 3);
+    start_squaring(rig, program, 1);
+    CHECK_EQ(receive(rig->queue, program), 9);
 }
 
 ON_EACH_CARRIER(TEST_ONCE, pipe_calls_are_checked) {

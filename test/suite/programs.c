@@ -41,6 +41,14 @@ TEST_ONCE(program_source_is_joined_and_given_back) {
     CHECK(!clCreateProgramWithSource(rig.context, 0, parts, NULL, &error) && error == CL_INVALID_VALUE);
 }
 
+TEST_ONCE(program_source_may_be_files_with_byte_order_marks) {
+    struct rig rig = rig_open();
+    const char *files[] = {"\xef\xbb\xbf#define VALUE 3\r\n", text_of("\xef\xbb\xbf%s\r\n", VALUE)};
+    cl_program program = clCreateProgramWithSource(rig.context, 2, files, NULL, NULL);
+    CHECK_CL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    CHECK_EQ(run_for_int(&rig, program, "value"), 3);
+}
+
 TEST_ONCE(program_build_failures_are_explained) {
     struct rig rig = rig_open();
     cl_program program = from_source(&rig, VALUE);

@@ -51,7 +51,10 @@ unsafe extern "C" fn create_program_with_source(
             };
             // Many programs count the terminator in the length.
             let end = part.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-            text.extend_from_slice(&part[..end]);
+            // Each string may be a file, and a byte-order mark is good only at the very start.
+            let unmarked =
+                part[..end].strip_prefix("\u{feff}".as_bytes()).filter(|_| !text.is_empty());
+            text.extend_from_slice(unmarked.unwrap_or(&part[..end]));
         }
         Ok(handle::publish(Program::from_source(&context, text)))
     };

@@ -14,7 +14,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::circuit::{Circuits, Harvest, Invocation};
 use super::compiler::Compiler;
-use super::pipes::{Channels, has_kernel_pipes};
+use super::pipes::{Channels, Setbacks, has_kernel_pipes};
 use super::{Binary, Instance};
 use crate::{Job, OpenDevice, Progress, Result, Waker, bail, ensure, error, memory, scheduler};
 
@@ -95,6 +95,10 @@ pub(crate) struct Hold<'a>(MutexGuard<'a, State>);
 impl Hold<'_> {
     pub(crate) fn channels(&mut self) -> &mut Channels {
         &mut self.0.resident.channels
+    }
+
+    pub(super) fn setbacks(&mut self) -> &mut Setbacks {
+        &mut self.0.circuits.setbacks
     }
 
     /// Hands over a launch, and gives what its command returns to the scheduler.
@@ -317,6 +321,7 @@ fn switch(
         && binary.metadata().is_none();
     let old_channels = mem::take(&mut state.resident.channels);
     state.resident.owner = Weak::new();
+    state.circuits.setbacks.forget();
     let loaded = MutexGuard::unlocked(state, || {
         drop(old_channels);
         load(device, instance, adopt)

@@ -10,6 +10,7 @@ use fabricl_format::autodiscovery::Design;
 use fabricl_hal::{Board, Launch, PrintfBuffer, Range, Report};
 use smallvec::SmallVec;
 
+use super::pipes::Setbacks;
 use super::{HostPipe, printf};
 use crate::memory::{Pins, Scratch};
 use crate::{Completion, Error, Job, Progress, Result, Waker};
@@ -73,6 +74,7 @@ pub(super) struct Circuits {
     busy: Vec<usize>,
     /// The launches submitted since the board was last looked at.
     since_collection: usize,
+    pub setbacks: Setbacks,
 }
 
 /// What a look at the board has brought, to be acted on once the lock is released.
@@ -139,6 +141,7 @@ impl Circuits {
             circuit.queued.push_back(Queued { run, range: *range, args: args.to_vec() });
         }
         self.since_collection += 1;
+        self.setbacks.settle();
         Ok(Progress::Submitted)
     }
 
@@ -152,7 +155,7 @@ impl Circuits {
         self.since_collection = 0;
         self.busy.retain(|&kernel| {
             let circuit = &mut self.by_kernel[kernel];
-            if circuit.take_reports(board, design, kernel, harvest) {
+            if circuit.take_reports(board, design, kernel, &mut self.setbacks, harvest) {
                 circuit.refill(board, kernel, harvest);
             }
             !circuit.started.is_empty()
@@ -190,6 +193,7 @@ impl Circuit {
         board: &Board,
         design: &Design,
         kernel: usize,
+        setbacks: &mut Setbacks,
         harvest: &mut Harvest,
     ) -> bool {
         let before = self.started.len();
@@ -202,7 +206,12 @@ impl Circuit {
                     harvest.printed = true;
                 }
                 Some(Report::Finished(finished)) => {
-                    run.fail_on(finished.result.map_err(Error::from));
+                    run.fail_on(
+                        finished
+                            .result
+                            .map_err(Error::from)
+                            .inspect_err(|error| setbacks.note(error)),
+                    );
                     run.fail_on(printf::print(&design.kernels[kernel], &finished.printf));
                     if let Some((start, end)) = finished.times {
                         run.completion.set_times(start, end);

@@ -18,7 +18,7 @@ pub use legacy::HostPipe;
 pub(super) use legacy::has_kernel_pipes;
 
 use super::{Claim, Instance, Program, listed};
-use crate::{Command, Event, Job, Progress, Queue, Request, Result, bail, ensure, error};
+use crate::{Command, Error, Event, Job, Progress, Queue, Request, Result, bail, ensure, error};
 
 /// The host channels that are open for the loaded design.
 #[derive(Default)]
@@ -63,13 +63,46 @@ impl Channels {
     }
 }
 
+/// The launches of the loaded design that the board has failed. A blocking call might otherwise
+/// wait for ever for a kernel that has crashed.
+#[derive(Default)]
+pub(super) struct Setbacks {
+    latest: Option<Error>,
+    count: u64,
+    /// How many the application has moved on from: it has launched again, or a pipe call has failed.
+    settled: u64,
+}
+
+impl Setbacks {
+    pub fn note(&mut self, error: &Error) {
+        self.latest = Some(error.clone());
+        self.count += 1;
+    }
+
+    pub fn settle(&mut self) {
+        self.settled = self.count;
+    }
+
+    /// For a change of design.
+    pub fn forget(&mut self) {
+        self.latest = None;
+        self.settle();
+    }
+
+    /// The latest failure, if there have been more than `known`.
+    fn beyond(&mut self, known: u64) -> Option<Error> {
+        self.latest.clone().filter(|_| self.count > known).inspect(|_| self.settle())
+    }
+}
+
 /// One packet's way through a program-scope pipe.
 struct Exchange<F> {
     instance: Arc<Instance>,
     /// The pipe's index in the design.
     pipe: usize,
     blocking: bool,
-    tried: bool,
+    /// From its first try on, the number of [`Setbacks`] that do not concern it.
+    known_setbacks: Option<u64>,
     /// Tries to move the packet through the channel or, without one, the registers.
     attempt: F,
 }
@@ -82,9 +115,9 @@ where
         let (board, programs) = (job.device().board(), job.device().programs());
         let pipe = &self.instance.binary().design().pipes[self.pipe];
         // Only the first try takes the board, or two programs' waiting calls would fight over it.
-        let claim = match self.tried {
-            false => programs.claim(job, &self.instance)?,
-            true => {
+        let claim = match self.known_setbacks {
+            None => programs.claim(job, &self.instance)?,
+            Some(_) => {
                 programs.hold(&self.instance).map_or(Claim::Wait(Progress::Polling), Claim::Held)
             }
         };
@@ -92,12 +125,20 @@ where
             Claim::Held(hold) => hold,
             Claim::Wait(progress) => return Ok(progress),
         };
-        self.tried = true;
+        let known_setbacks = *self.known_setbacks.get_or_insert(hold.setbacks().settled);
         let channel =
             if pipe.in_csr { None } else { Some(&**hold.channels().of_pipe(board, pipe)?) };
         match (self.attempt)(board, pipe, channel)? {
             true => Ok(Progress::Done),
-            false if self.blocking => Ok(Progress::Polling),
+            false if self.blocking => match hold.setbacks().beyond(known_setbacks) {
+                Some(cause) => bail!(
+                    CL_OUT_OF_RESOURCES,
+                    "the wait on host pipe '{}' is given up: {}",
+                    name_of(pipe),
+                    cause.message()
+                ),
+                None => Ok(Progress::Polling),
+            },
             false if pipe.kernel_reads => {
                 bail!(CL_PIPE_FULL, "host pipe '{}' is full", name_of(pipe))
             }
@@ -131,7 +172,7 @@ impl Program {
         };
         let (instance, pipe) = self.find_pipe(queue, name, Direction::ToHost, size)?;
         let exchange =
-            Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
+            Exchange { instance, pipe, blocking: request.blocking, known_setbacks: None, attempt };
         queue.enqueue(CL_COMMAND_READ_HOST_PIPE_INTEL, request, exchange)
     }
 
@@ -151,7 +192,7 @@ impl Program {
         };
         let (instance, pipe) = self.find_pipe(queue, name, Direction::ToDevice, size)?;
         let exchange =
-            Exchange { instance, pipe, blocking: request.blocking, tried: false, attempt };
+            Exchange { instance, pipe, blocking: request.blocking, known_setbacks: None, attempt };
         queue.enqueue(CL_COMMAND_WRITE_HOST_PIPE_INTEL, request, exchange)
     }
 
