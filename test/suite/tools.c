@@ -91,6 +91,23 @@ TEST_ONCE(devices_lists_boards_and_memories) {
     CHECK_CONTAINS(ended(0, FABRICL("program", "-d", "acl1", "out/k.aocx")), "acl1");
 }
 
+TEST_ONCE(the_sdks_tools_take_old_command_lines) {
+    write_text("k.cl", "kernel void k(void) {}");
+    ended(0, RUN(built_file("sdk/20.3/hld/bin/aoc"), "-no-interleaving", "default", "--board", "a10gx", "k.cl"));
+    CHECK_CONTAINS(ended(0, FABRICL("inspect", "--json", "k.aocx")), "\"interleaved\": false");
+    char *aocl = built_file("sdk/20.3/hld/bin/aocl");
+    CHECK_CONTAINS(ended(0, RUN(aocl, "initialize", "acl0", "pac_a10")), "Reset ");
+    CHECK_CONTAINS(ended(0, RUN(aocl, "program", "acl0", "k.aocx")), "Loaded k.aocx");
+    CHECK_CONTAINS(ended(0, RUN(aocl, "diagnose", "all")), "DIAGNOSTIC_PASSED");
+}
+
+TEST_ONCE(a_build_needs_no_working_folder) {
+    setenv("FABRICL_CACHE_MIB", "0", 1);
+    CHECK(mkdir("gone", 0700) == 0 && chdir("gone") == 0 && rmdir("../gone") == 0);
+    struct rig rig = rig_open();
+    CHECK(kernel_of(rig_build(&rig, "kernel void k(void) {}", NULL), "k"));
+}
+
 TEST_ONCE(doctor_passes_a_sound_installation) {
     char *text = ended(0, FABRICL("doctor"));
     CHECK_CONTAINS(text, "ok      registration");

@@ -27,9 +27,9 @@ mod lower;
 mod native;
 mod spirv;
 
-use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
+use std::{env, io};
 
 use fabricl_format::build::{MAX_MESSAGE_BYTES, Reply, Request};
 use fabricl_os::process::{self, Parent};
@@ -56,6 +56,10 @@ fn main() -> ExitCode {
 fn serve(parent: &Parent) -> io::Result<()> {
     parent.end_with_it(|| ())?;
     while let Some(request) = process::receive(parent.socket(), MAX_MESSAGE_BYTES)? {
+        // Requests name their own folder, but LLVM aborts if this process's has been deleted.
+        if env::current_dir().is_err() {
+            env::set_current_dir("/")?;
+        }
         process::send(parent.socket(), &answer(&request).encode())?;
     }
     Ok(())

@@ -30,6 +30,14 @@ pub fn program(wanted: Option<&str>, path: &Path) -> Result<()> {
     ))?)
 }
 
+/// `aocl initialize`. A board is reset when its first context is made.
+pub fn reset(wanted: &str) -> Result<()> {
+    let driver = OpenCl::driver()?;
+    let (device, name) = choose(driver.platform()?.devices()?, Some(wanted))?;
+    device.open().with_context(|| format!("cannot open {name}"))?;
+    Ok(output::print(format!("Reset {name}\n"))?)
+}
+
 /// The device that `wanted` names: by number, as the SDK's `aclN`, or by a word of its name.
 fn choose<'a>(devices: Vec<Device<'a>>, wanted: Option<&str>) -> Result<(Device<'a>, String)> {
     let named = devices

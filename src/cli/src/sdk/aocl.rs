@@ -33,6 +33,13 @@ pub enum Aocl {
         /// The image
         image: PathBuf,
     },
+    /// Reset a board's kernels. Unlike Intel's command, it loads no default image
+    Initialize {
+        /// The board, such as acl0
+        device: String,
+        /// Accepted for old scripts, with no effect
+        variant: Option<String>,
+    },
     /// Check the installation and every board
     Diagnose {
         /// Accepted for old scripts; all boards are checked
@@ -97,6 +104,7 @@ pub fn aocl(words: Vec<OsString>) -> Result<ExitCode> {
         Aocl::Ldflags => flags(folders()?)?,
         Aocl::Ldlibs => flags(LIBRARIES.to_owned())?,
         Aocl::Program { device, image } => board::program(Some(&device), &image)?,
+        Aocl::Initialize { device, .. } => board::reset(&device)?,
         Aocl::Diagnose { .. } => {
             let status = board::doctor(false)?;
             output::print(if status == ExitCode::SUCCESS {
