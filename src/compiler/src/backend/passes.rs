@@ -69,5 +69,5 @@ pub const FINISH_GENERAL: Pipeline = Pipeline {
     name: "finish-general",
     passes: "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
     loop-mssa(licm<allowspeculation>),loop(loop-idiom,loop-deletion),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,\
-    slp-vectorizer,vector-combine,instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce,simplifycfg)",
+    slp-vectorizer,vector-combine,loop-unroll<O2>,instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce,simplifycfg)",
 };

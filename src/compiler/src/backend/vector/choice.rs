@@ -131,6 +131,8 @@ struct Survey {
     work: u64,
     /// How many far accesses are in loops.
     looping_gathers: u64,
+    /// Whether one of those goes through an array in order.
+    sweeps: bool,
     /// The operations in its loops.
     looping: u64,
     /// Whether lanes part ways in a loop.
@@ -163,6 +165,7 @@ impl Survey {
                     * weight;
                 if weight > 1 {
                     survey.looping_gathers += gathers;
+                    survey.sweeps |= gathers > 0 && pointer.is_some_and(counts_up);
                     survey.looping += width(instruction);
                     survey.diverges |=
                         instruction.condition().is_some_and(|test| shapes.of(test) != UNIFORM);
@@ -177,7 +180,7 @@ impl Survey {
     fn mostly_gathers(&self) -> bool {
         const OPERATIONS_PER_GATHER: u64 = 8;
         let is_sparse = self.diverges
-            && self.looping_gathers >= 2
+            && (self.looping_gathers >= 2 || self.sweeps)
             && self.looping_gathers * OPERATIONS_PER_GATHER >= self.looping;
         is_sparse || 2 * self.scatter >= self.work
     }
@@ -187,6 +190,19 @@ impl Survey {
     fn is_bound_by_latency(&self) -> bool {
         (1..=SMALL_LOOPS).contains(&self.looping) && self.looping_gathers == 0
     }
+}
+
+/// Whether an address is indexed by a loop's counter that rises by one.
+fn counts_up(pointer: Value) -> bool {
+    let is_step = |counter, next: Value| {
+        next.is(Opcode::LLVMAdd)
+            && next.operand(0) == counter
+            && next.operand(1).as_int() == Some(1)
+    };
+    let is_counter = |index: Value| {
+        index.is(Opcode::LLVMPHI) && index.operands().into_iter().any(|next| is_step(index, next))
+    };
+    pointer.is(Opcode::LLVMGetElementPtr) && pointer.operands().pop().is_some_and(is_counter)
 }
 
 /// The number of scalar operations that an instruction amounts to.
