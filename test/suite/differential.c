@@ -16,7 +16,8 @@ static const char PRELUDE[] =
     "#define TOGETHER local uint tile[128], bins[8]; uint l = get_local_linear_id(), "
     "size = get_local_size(0) * get_local_size(1); for (uint b = l; b < 8; b += size) bins[b] = 0; "
     "tile[l] = v0; u0 = get_group_id(0); barrier(CLK_LOCAL_MEM_FENCE);\n"
-    "#define FINISH out[me * 4] = v0 ^ v1 * 3 ^ v2 * 5 ^ v3 * 7 ^ u0 ^ u1 ^ p[v0 & 7] ^ p[n & 7] ^ q.x ^ q.y * 3 ^ q.z ^ q.w * 5;\n";
+    "#define FINISH out[me * 4] = v0 ^ v1 * 3 ^ v2 * 5 ^ v3 * 7 ^ u0 ^ u1 ^ p[v0 & 7] ^ p[n & 7] ^ q.x ^ q.y * 3 ^ q.z "
+    "^ q.w * 5;\n";
 
 struct generator {
     uint64_t state;
@@ -27,10 +28,10 @@ struct generator {
 /* Where a statement stands. */
 struct scope {
     int depth;
-    bool together;     /* every work-item of the group is here */
-    bool in_loop;      /* break and continue are allowed */
-    bool may_return;   /* no barrier follows */
-    int counter;       /* the innermost uniform loop's, or 0 */
+    bool together;   /* every work-item of the group is here */
+    bool in_loop;    /* break and continue are allowed */
+    bool may_return; /* no barrier follows */
+    int counter;     /* the innermost uniform loop's, or 0 */
 };
 
 static unsigned pick(struct generator *g, unsigned choices) { return next_random(&g->state) % choices; }
@@ -46,25 +47,26 @@ static const char *uniform(struct generator *g, int depth) {
 
 /* An index within 2048 of zero. */
 static const char *index_pattern(struct generator *g) {
-    return ONE_OF(g, "me", "(int)g - (int)$K", "2 * (int)g + 1", "3 * g", "900 - (int)g", "g + ($U & 63)", "(g - 1) & 1023",
-                  "clamp((int)g - 2, 0, 50)", "g % (n + 20)", "g / (n + 20)", "g ^ ($U & 48)", "(uchar)(g + 250)",
-                  "(char)(g + 120)", "$V & 1023", "g > 0 ? g - 1 : 0", "(g >> 4) * 32 + (g & 15)", "(x & 255) - 9",
-                  "(uint)x % 1024", "g * 37 % 1000", "(short)(x + 32760) / 32");
+    return ONE_OF(g, "me", "(int)g - (int)$K", "2 * (int)g + 1", "3 * g", "900 - (int)g", "g + ($U & 63)",
+                  "(g - 1) & 1023", "clamp((int)g - 2, 0, 50)", "g % (n + 20)", "g / (n + 20)", "g ^ ($U & 48)",
+                  "(uchar)(g + 250)", "(char)(g + 120)", "$V & 1023", "g > 0 ? g - 1 : 0", "(g >> 4) * 32 + (g & 15)",
+                  "(x & 255) - 9", "(uint)x % 1024", "g * 37 % 1000", "(short)(x + 32760) / 32");
 }
 
 static const char *varying(struct generator *g, int depth) {
     if (depth <= 0) return ONE_OF(g, "v0", "v1", "v2", "v3", "g", "l", "q.y", "$U");
     return ONE_OF(g, "($V + $V)", "($V - $V)", "($V * $V)", "($V ^ $V >> ($V & 15))", "($V / ($V % 9 + 1))",
-                  "(uint)((int)($V) % (int)($V % 99 + 1))", "(uint)((ulong)$V * $V / ($V | 1))", "($C ? $V : $V)", "in[$X]",
-                  "in[$X]", "(uint)((global const uchar *)in)[$X]", "(uint)((global const ulong *)in)[($X) / 2]",
-                  "p[$V & 7]", "p[$U & 7]", "min($V, $V)", "popcount($V)", "rotate($V, $V)", "mul_hi($V, $V)",
-                  "(uint)as_uchar4($V).z", "(uint)vload3(g, in).z", "as_uint(sqrt((float)$V))", "as_uint(cbrt((float)$V))",
-                  "(in[g * 7] ^ in[g * 7 + 2] * in[g * 7 + 1])",
+                  "(uint)((int)($V) % (int)($V % 99 + 1))", "(uint)((ulong)$V * $V / ($V | 1))", "($C ? $V : $V)",
+                  "in[$X]", "in[$X]", "(uint)((global const uchar *)in)[$X]",
+                  "(uint)((global const ulong *)in)[($X) / 2]", "p[$V & 7]", "p[$U & 7]", "min($V, $V)", "popcount($V)",
+                  "rotate($V, $V)", "mul_hi($V, $V)", "(uint)as_uchar4($V).z", "(uint)vload3(g, in).z",
+                  "as_uint(sqrt((float)$V))", "as_uint(cbrt((float)$V))", "(in[g * 7] ^ in[g * 7 + 2] * in[g * 7 + 1])",
                   "(uint)any(q > $V)", "(uint)(as_ulong2(q).y >> 20)", "shuffle(q, (uint4)$V).x");
 }
 
 static const char *condition(struct generator *g) {
-    return ONE_OF(g, "($V & 1)", "($V % 7 < 2)", "(g < $K)", "(l % 32 == 5)", "($V > $V)", "($U & 2)", "($V & 3 && $U & 1)");
+    return ONE_OF(g, "($V & 1)", "($V % 7 < 2)", "(g < $K)", "(l % 32 == 5)", "($V > $V)", "($U & 2)",
+                  "($V & 3 && $U & 1)");
 }
 
 /* Writes a pattern. $U is a uniform value, $V any value, $C a condition, $X an index, $K a constant,
@@ -106,20 +108,26 @@ static void statement(struct generator *g, struct scope scope) {
     switch (pick(g, scope.depth > 0 ? 14 : 8)) {
     case 0:
         if (!scope.together) break;
-        expand(g, scope, 1, "barrier(CLK_LOCAL_MEM_FENCE); tile[l] = $V; atomic_add(&bins[$V & 7], $V); barrier(CLK_LOCAL_MEM_FENCE);");
-        return expand(g, scope, 1, ONE_OF(g, "$T += tile[size - 1 - l];", "$T ^= tile[(l + $U) % size];", "u1 += tile[0] + bins[n & 7];"));
+        expand(
+            g, scope, 1,
+            "barrier(CLK_LOCAL_MEM_FENCE); tile[l] = $V; atomic_add(&bins[$V & 7], $V); barrier(CLK_LOCAL_MEM_FENCE);");
+        return expand(
+            g, scope, 1,
+            ONE_OF(g, "$T += tile[size - 1 - l];", "$T ^= tile[(l + $U) % size];", "u1 += tile[0] + bins[n & 7];"));
     case 1:
         if (!scope.in_loop) break;
         return expand(g, scope, 1, ONE_OF(g, "if $C break;", "if $C continue;", "if $C { $T = $V; break; }"));
     case 2:
         if (!scope.may_return || pick(g, 2)) break;
         return expand(g, scope, 1, "if $C { FINISH return; }");
-    case 3: return expand(g, scope, 2, ONE_OF(g, "p[$V & 7] = $V;", "p[$U & 7] += $V;", "q = q.wxyz + $V;", "q.z = $V;"));
+    case 3:
+        return expand(g, scope, 2, ONE_OF(g, "p[$V & 7] = $V;", "p[$U & 7] += $V;", "q = q.wxyz + $V;", "q.z = $V;"));
     case 4:
-        return expand(g, scope, 1, ONE_OF(g, "out[me * 4 + 1] += $V;", "((global ushort *)out)[me * 8 + 4 + ($V & 3)] = $V;",
-                                           "out[me * 4 + 2] = $V, out[me * 4 + 1] = $V, out[me * 4 + 3] = $V;",
-                                           "out[4096 + me] = $V;", "out[6143 - me] ^= $V;", "atomic_add(&out[6144], $V);",
-                                           "atomic_max(&out[6145], $V);", "atomic_xor(&out[6148 + ($V & 3)], $V);"));
+        return expand(g, scope, 1,
+                      ONE_OF(g, "out[me * 4 + 1] += $V;", "((global ushort *)out)[me * 8 + 4 + ($V & 3)] = $V;",
+                             "out[me * 4 + 2] = $V, out[me * 4 + 1] = $V, out[me * 4 + 3] = $V;",
+                             "out[4096 + me] = $V;", "out[6143 - me] ^= $V;", "atomic_add(&out[6144], $V);",
+                             "atomic_max(&out[6145], $V);", "atomic_xor(&out[6148 + ($V & 3)], $V);"));
     case 5:
         if (!scope.together) break;
         return expand(g, scope, 2, "u0 = $U;");
@@ -129,9 +137,7 @@ static void statement(struct generator *g, struct scope scope) {
         block(g, apart);
         if (pick(g, 2)) fputs("else", g->text), block(g, apart);
         return;
-    case 10:
-        expand(g, scope, 1, "if ($U & 1)");
-        return block(g, scope);
+    case 10: expand(g, scope, 1, "if ($U & 1)"); return block(g, scope);
     case 11: return loop(g, scope, true);
     case 12: return loop(g, scope, false);
     case 13:
@@ -206,7 +212,8 @@ static void compare(const struct rig *rig, uint64_t seed, cl_mem in) {
             run(rig, vector, k, range, in, found);
             for (int i = 0; i < OUTPUTS; i++)
                 if (found[i] != expected[i])
-                    FAIL("%sseed %lu, k%d, range %td: word %d is %u, not %u", source, seed, k, range - RANGES, i, found[i], expected[i]);
+                    FAIL("%sseed %lu, k%d, range %td: word %d is %u, not %u", source, seed, k, range - RANGES, i,
+                         found[i], expected[i]);
         }
     CHECK_CL(clReleaseProgram(general));
     CHECK_CL(clReleaseProgram(vector));

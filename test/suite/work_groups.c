@@ -44,7 +44,8 @@ static const char SOURCE[] =
     "kernel void divide(global int *out) {\n"
     "    size_t i = get_global_id(0);\n"
     "    int x = out[i], y = i % 3 - 1;\n"
-    "    out[i] = x / y + x % y + (uint)x / (uint)y * 0 + (int)(((long)x << 32) / y * (y == 0)) + ((int2)x / y).y - x / y;\n"
+    "    out[i] = x / y + x % y + (uint)x / (uint)y * 0 + (int)(((long)x << 32) / y * (y == 0)) + ((int2)x / y).y - x "
+    "/ y;\n"
     "}\n"
     "kernel void tickets(global int *out) {\n"
     "    local int lock, inside;\n"
@@ -84,6 +85,14 @@ static const char SOURCE[] =
     "        for (int k = 0; k < 40; k++) sum += dense[k];\n"
     "        out[i] = sum;\n"
     "    }\n"
+    "}\n"
+    "__attribute__((noinline)) void bump(private int *list, int at) { list[at] += at; }\n"
+    "kernel void cleared(global int *out) {\n"
+    "    int list[40] = {0}, i = get_global_id(0);\n"
+    "    list[i] = 5;\n"
+    "    bump(list, i);\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    out[i] = list[i] + list[39 - i];\n"
     "}\n"
     "kernel void by_rows(global int *out) { out[get_global_id(0) * 45 + get_global_id(1)] += get_global_id(0); }\n"
     "kernel void anonymous(global int *out) { atomic_inc(out); }\n"
@@ -150,6 +159,11 @@ TEST_PATHS(barriers_work_in_a_function_called_from_a_loop) {
     CHECK_CL(clSetKernelArg(kernel, 1, 50 * sizeof(cl_int), NULL));
     run(kernel, 150, 50);
     for (int i = 0; i < 150; i++) CHECK_EQ(out[i], i / 50 * 50 + (i + 1 + i % 7) % 50);
+}
+
+TEST_PATHS(calls_reach_a_private_array_that_lives_across_a_barrier) {
+    run(prepared(program, "cleared"), 40, 20);
+    for (int i = 0; i < 40; i++) CHECK_EQ(out[i], 5 + i);
 }
 
 TEST_PATHS(restrict_does_not_carry_a_value_over_a_barrier) {
@@ -222,7 +236,8 @@ TEST_ONCE(code_for_each_older_processor_runs) {
     for (size_t level = 0; level < COUNT_OF(levels); level++) {
         /* A level above this processor's is rebuilt from the image's portable code. */
         size_t size;
-        unsigned char *image = program_image(rig_build(&rig, SOURCE, text_of("-cl-std=CL3.0 -cpu=%s", levels[level])), &size);
+        unsigned char *image =
+            program_image(rig_build(&rig, SOURCE, text_of("-cl-std=CL3.0 -cpu=%s", levels[level])), &size);
         barriers_work_in_a_function_called_from_a_loop(rig_load(&rig, image, size));
     }
 }

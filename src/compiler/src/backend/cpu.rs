@@ -96,7 +96,7 @@ impl Cpu {
     /// LLVM's code generator for it. Its tables take a while to fill, so it is kept for later builds.
     pub(super) fn machine(self, optimise: bool) -> Result<Rc<TargetMachine>> {
         thread_local! {
-            static MACHINES: RefCell<BTreeMap<(Cpu, bool), Rc<TargetMachine>>> = const { RefCell::new(BTreeMap::new()) };
+            static MACHINES: RefCell<BTreeMap<(Cpu, bool), Rc<TargetMachine>>> = RefCell::default();
         }
         MACHINES.with_borrow_mut(|machines| match machines.entry((self, optimise)) {
             Entry::Occupied(known) => Ok(known.get().clone()),

@@ -163,6 +163,18 @@ impl Item {
         self.function.parameters().split_off(Input::all().count())
     }
 
+    /// Drops what LLVM has inferred that stops being true once it is cut into regions. The inliner
+    /// would pass "never accessed" on from the frame to every call that is given a private array.
+    pub fn forget_inferences(self) {
+        ["memory", "noreturn"]
+            .into_iter()
+            .for_each(|attribute| self.function.remove_attribute(attribute));
+        for index in 0..Input::all().count() {
+            self.function.remove_parameter_attribute(index, "readnone");
+            self.function.remove_parameter_attribute(index, "nocapture");
+        }
+    }
+
     /// Whether it uses an input that passes a test.
     pub fn uses(self, test: impl Fn(Input) -> bool) -> bool {
         Input::all()

@@ -29,7 +29,8 @@ pub const SIMPLIFY: Pipeline = Pipeline {
     name: "simplify",
     passes: "globaldce,cgscc(function-attrs),function(\
     sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
-    loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,loop-rotate,licm<allowspeculation>,simple-loop-unswitch),\
+    loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,\
+    loop-rotate,licm<allowspeculation>,simple-loop-unswitch),\
     simplifycfg,instcombine<no-verify-fixpoint>,loop-simplify)",
 };
 
@@ -68,6 +69,7 @@ pub const FINISH: Pipeline = Pipeline {
 pub const FINISH_GENERAL: Pipeline = Pipeline {
     name: "finish-general",
     passes: "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
-    loop-mssa(licm<allowspeculation>),loop(loop-idiom,loop-deletion),loop-vectorize,instcombine<no-verify-fixpoint>,simplifycfg,\
-    slp-vectorizer,vector-combine,loop-unroll<O2>,instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce,simplifycfg)",
+    loop-mssa(licm<allowspeculation>),loop(loop-idiom,loop-deletion),loop-vectorize,\
+    instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O2>,\
+    instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce,simplifycfg)",
 };

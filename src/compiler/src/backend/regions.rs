@@ -58,6 +58,7 @@ pub fn split(unit: Unit, item: Item, agreement: &Agreement) -> Regions {
         };
     }
 
+    item.forget_inferences();
     let start = function.entry();
     let dispatch = Block::split_before(unit, start.start());
     Builder::at_end(unit, dispatch).jump(start);

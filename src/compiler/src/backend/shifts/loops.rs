@@ -116,8 +116,7 @@ impl Loop {
                         size: operand(2).as_int()?,
                     });
                 }
-                Opcode::LLVMLoad if matches!(instruction.users()[..], [user] if user.is(Opcode::LLVMStore) && user.block() == self.block) =>
-                    {}
+                Opcode::LLVMLoad if self.is_only_stored(instruction) => {}
                 Opcode::LLVMLoad | Opcode::LLVMStore | Opcode::LLVMCall | Opcode::LLVMFence => {
                     return None;
                 }
@@ -125,6 +124,11 @@ impl Loop {
             }
         }
         (!copies.is_empty()).then_some(copies)
+    }
+
+    fn is_only_stored(&self, load: Value) -> bool {
+        let [user] = load.users()[..] else { return false };
+        user.is(Opcode::LLVMStore) && user.block() == self.block
     }
 
     fn trips(&self) -> Option<i64> {
