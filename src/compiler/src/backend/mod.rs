@@ -269,7 +269,7 @@ impl Backend<'_, '_> {
         for Job { kernel, item, transposed, info, .. } in jobs.iter_mut() {
             let choice = if !(optimise && vectorise) {
                 Err(vector::Obstacle::Disabled)
-            } else if check && item.function.instructions().into_iter().any(queries::is_barrier) {
+            } else if check && !vector::Agreement::of(unit, *item).lockstep {
                 Err(vector::Obstacle::CheckedBarriers)
             } else {
                 vector::choose_lanes(unit, *item, cpu, kernel.required_size)
@@ -297,16 +297,17 @@ impl Backend<'_, '_> {
     fn form_entries(&self, jobs: &mut [Job<'_>]) -> Result<Vec<Value>> {
         let unit = self.unit;
         unit.definitions().into_iter().for_each(|function| locals::unlock_atomics(unit, function));
-        let analyse = self.options.optimise
-            && !self.options.check
-            && unit.functions().into_iter().any(queries::is_barrier_function);
+        let analyse =
+            self.options.optimise && unit.functions().into_iter().any(queries::is_barrier_function);
         if analyse {
             self.run(passes::CANONICAL)?;
         }
         let mut entries = Vec::new();
         for Job { kernel, item, parameters, transposed, info } in jobs {
-            let agreement =
+            let mut agreement =
                 if analyse { vector::Agreement::of(unit, *item) } else { Default::default() };
+            // The check compares where each call stopped, which lockstep would not record.
+            agreement.lockstep &= !self.options.check;
             let regions = &regions::split(unit, *item, &agreement);
             // A row of one work-item fills a whole frame, so there may be as many frames as items.
             info.scratch_bytes_per_item = regions.frame_bytes;

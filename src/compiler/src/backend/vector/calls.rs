@@ -20,7 +20,8 @@ pub fn once_does_for_all(call: Value) -> bool {
         || is_guard(call)
 }
 
-fn is_guard(call: Value) -> bool {
+/// Whether an instruction is a guard of the bounds check.
+pub fn is_guard(call: Value) -> bool {
     call.callee().is_some_and(|callee| callee.name() == check::GUARD)
 }
 

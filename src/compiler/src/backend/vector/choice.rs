@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use fabricl_format::abi::Service;
 
+use super::calls::is_guard;
 use super::shape::{Shapes, UNIFORM};
 use super::values::Memory;
 use super::{counters, order_of};
@@ -39,7 +40,7 @@ pub enum Obstacle {
     LargeArrays,
     #[error("its own vector types are wide enough")]
     WideTypes,
-    #[error("its barriers are checked for each work-item")]
+    #[error("its barriers may diverge, and are checked for each work-item")]
     CheckedBarriers,
     #[error("it does little but gather and scatter")]
     Gathers,
@@ -74,7 +75,8 @@ pub fn choose_lanes(
     let sees_groups = item.sees_groups();
     let row = required_size.filter(|_| sees_groups).map_or(u32::MAX, |size| size[0]);
     let most = row.checked_next_power_of_two().unwrap_or(row);
-    let differs = item.uses(Input::counts_lanes);
+    // The bounds check names the work-item even in a single task.
+    let differs = counters(item).into_keys().flat_map(Value::users).any(|user| !is_guard(user));
     refuse_if(most < 2 || !differs, Obstacle::NoWidth)?;
 
     let tree = footprint::call_tree(item.function);
