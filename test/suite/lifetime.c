@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <malloc.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -247,4 +248,21 @@ TEST(resetting_the_kernels_ends_a_launch_that_would_run_for_ever) {
     CHECK_CL(clEnqueueTask(work.rig.queue, count, 0, NULL, NULL));
     rig_read(&work.rig, work.buffer, 4, result);
     CHECK_EQ(result[0], 43);
+}
+
+TEST_ONCE(board_memory_never_takes_the_place_of_a_closed_stream) {
+    int kept[3];
+    for (int stream = 0; stream < 3; stream++) kept[stream] = fcntl(stream, F_DUPFD_CLOEXEC, 3);
+    for (int stream = 0; stream < 3; stream++) close(stream);
+    setenv("FABRICL_TRACE", "trace.json", 1);
+    setenv("FABRICL_SIM_REGISTER_LOG", "registers.log", 1);
+    struct rig rig = rig_open();
+    rig_launch(&rig, kernel_of(rig_build(&rig, "kernel void k(void) {}", NULL), "k"), 1, 1);
+    CHECK_CL(clFinish(rig.queue));
+    int taken = 0;
+    for (int stream = 0; stream < 3; stream++) {
+        taken += fcntl(stream, F_GETFD) >= 0;
+        dup2(kept[stream], stream);
+    }
+    CHECK_EQ(taken, 0);
 }

@@ -263,6 +263,15 @@ TEST_ONCE(a_deadlock_explains_itself_and_the_wait_goes_on) {
     CHECK(strchr(findings, '\n')[1] == '\0');
 }
 
+TEST_ONCE(a_blocked_kernel_is_no_deadlock_while_the_host_works) {
+    setenv("FABRICL_DEADLOCK_LIMIT", "0.05", 1);
+    set_up(channels);
+    cl_event sender = start("send", 5);
+    CHECK_CL(clFlush(rig.queue));
+    usleep(400000);
+    CHECK(event_status(sender) > CL_COMPLETE);
+}
+
 TEST(a_deadlock_limit_fails_the_blocked_launches) {
     setenv("FABRICL_DEADLOCK_LIMIT", "0.05", 1);
     set_up(channels);

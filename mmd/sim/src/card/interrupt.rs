@@ -3,6 +3,7 @@
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::time::Duration;
 
+use fabricl_os::descriptor::above_stdio;
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec, eventfd, poll};
 
 use super::Card;
@@ -21,7 +22,8 @@ impl Line {
     /// A line that is down.
     pub fn new() -> Result<Self> {
         let flags = EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK;
-        eventfd(0, flags).map(Self).context("cannot make the board's interrupt line")
+        let line = eventfd(0, flags).map_or_else(|errno| Err(errno.into()), above_stdio);
+        line.map(Self).context("cannot make the board's interrupt line")
     }
 
     /// Has the thread look at the board.

@@ -4,6 +4,8 @@ use std::fmt::Write as _;
 use std::fs::{File, OpenOptions};
 use std::io::Write as _;
 
+use fabricl_os::descriptor::above_stdio;
+
 use crate::{Context, Result, settings};
 
 /// The file in `FABRICL_SIM_REGISTER_LOG`.
@@ -19,6 +21,7 @@ impl RegisterLog {
     pub fn from_env(board: &str) -> Result<Option<Self>> {
         let Some(path) = settings::path("FABRICL_SIM_REGISTER_LOG") else { return Ok(None) };
         let file = OpenOptions::new().create(true).append(true).open(&path);
+        let file = file.and_then(|file| above_stdio(file.into())).map(File::from);
         let file = file.context(format_args!("cannot open the register log {}", path.display()))?;
         Ok(Some(Self { file, board: board.to_owned(), last: String::new() }))
     }

@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 use fabricl_format::board::Size;
+use fabricl_os::descriptor::above_stdio;
 use parking_lot::Mutex;
 use rustix::fs::{self, FallocateFlags, MemfdFlags};
 use rustix::mm::{self, Advice, MapFlags, MprotectFlags, ProtFlags};
@@ -137,6 +138,7 @@ impl SharedMemory {
         }
         let file = fs::memfd_create("fabricl", MemfdFlags::CLOEXEC)
             .and_then(|file| fs::ftruncate(&file, size.0).map(|()| file))
+            .map_or_else(|errno| Err(errno.into()), above_stdio)
             .context(format_args!("cannot make {what}"))?;
         let map = |len, hint| Mapping::of_file(file.as_fd(), len, hint, ProtFlags::empty());
         // Huge pages need an aligned address, and a larger mapping shows where one is free.

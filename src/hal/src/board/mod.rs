@@ -66,6 +66,8 @@ impl Board {
             slot.name(),
             info.design.rand_hash
         );
+        // Until it is told otherwise, a board must assume a runtime that never says when it waits.
+        tell_waiting(&port, false);
         Ok(Self {
             interrupts: port.connect(),
             port,
@@ -182,14 +184,19 @@ impl Board {
     }
 
     fn count_waiter(&self, arrives: bool) {
-        let Some(tell) = self.port.library.extension.host_waiting else { return };
         let _open = self.gate.read();
         let mut waiters = self.waiters.lock();
         *waiters = if arrives { *waiters + 1 } else { *waiters - 1 };
         if *waiters == usize::from(arrives) {
-            // SAFETY: it takes only numbers.
-            self.port.call(|handle| unsafe { tell(handle, arrives.into()) });
+            tell_waiting(&self.port, arrives);
         }
+    }
+}
+
+fn tell_waiting(port: &Port, is_waiting: bool) {
+    if let Some(tell) = port.library.extension.host_waiting {
+        // SAFETY: it takes only numbers.
+        port.call(|handle| unsafe { tell(handle, is_waiting.into()) });
     }
 }
 

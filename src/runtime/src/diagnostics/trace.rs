@@ -43,7 +43,8 @@ pub fn is_on() -> bool {
 pub(super) fn start(path: &str) -> io::Result<TraceLayer> {
     let path = path.replace("%p", &std::process::id().to_string());
     let now = clock::now();
-    let output = (Writer::new(BufWriter::new(File::create(&path)?), now), Summary::new(now));
+    let file = File::from(fabricl_os::descriptor::above_stdio(File::create(&path)?.into())?);
+    let output = (Writer::new(BufWriter::new(file), now), Summary::new(now));
     Ok(TraceLayer(RECORDER.get_or_init(|| Recorder {
         path,
         origin: Origin::here(),
