@@ -17,6 +17,8 @@ use crate::prelude::*;
 pub(crate) struct Call {
     /// The context that hears of an error: that of the first object borrowed, which the application keeps alive.
     context: Cell<*const Context>,
+    /// Keeps that context alive where the application need not.
+    kept: Cell<Option<Arc<Context>>>,
 }
 
 /// Runs an entry point that returns a status. An error or a panic is reported, and becomes the code.
@@ -44,7 +46,7 @@ pub(crate) unsafe fn guard_create(
 
 #[inline]
 fn run<T>(name: &'static str, body: impl FnOnce(&Call) -> Result<T>) -> Result<T, cl_int> {
-    let call = Call { context: Cell::new(ptr::null()) };
+    let call = Call { context: Cell::new(ptr::null()), kept: Cell::new(None) };
     let result = catch_unwind(AssertUnwindSafe(|| {
         let _span = if Level::TRACE <= LevelFilter::current() { Some(enter(name)) } else { None };
         body(&call)
@@ -65,11 +67,21 @@ impl Call {
         let error = error!(error.code(), "{name}: {error}");
         // SAFETY: see the field.
         let context = unsafe { self.context.get().as_ref() };
-        let _ = catch_unwind(AssertUnwindSafe(|| match context {
-            Some(context) => context.report(&error),
-            None => tracing::error!(code = error.code(), "{error}"),
+        let _ = catch_unwind(AssertUnwindSafe(|| {
+            match context {
+                Some(context) => context.report(&error),
+                None => tracing::error!(code = error.code(), "{error}"),
+            }
+            drop(self.kept.take());
         }));
         error.code()
+    }
+
+    /// Has this context hear of the error that the call is about to return, even if a callback has meanwhile
+    /// released all that the application held of it.
+    pub(crate) fn report_to(&self, context: &Arc<Context>) {
+        self.context.set(Arc::as_ptr(context));
+        self.kept.set(Some(Arc::clone(context)));
     }
 
     /// The object behind a handle.

@@ -45,7 +45,9 @@ unsafe extern "C" fn wait_for_events(count: cl_uint, list: *const cl_event) -> c
     guard("clWaitForEvents", |call| {
         // SAFETY: the application passes null or a list of handles that are null or live.
         let events = unsafe { call.objects::<Event>(count, list) }?;
-        Event::wait_for_all(&events)
+        Event::wait_for_all(&events).inspect_err(|_| {
+            events.iter().take(1).for_each(|event| call.report_to(event.context()))
+        })
     })
 }
 

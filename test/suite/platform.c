@@ -136,6 +136,21 @@ TEST_ONCE(the_compiler_defines_each_feature_that_the_device_reports) {
         source = text_of("%s#ifndef %s\n#error %s\n#endif\n", source, list[i].name, list[i].name);
     }
     CHECK_CL(clReleaseProgram(rig_build(&rig, source, "-cl-std=CL3.0")));
+    static const struct {
+        cl_device_info query;
+        const char *feature;
+    } flags[] = {
+        {CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, "__opencl_c_generic_address_space"},
+        {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, "__opencl_c_work_group_collective_functions"},
+        {CL_DEVICE_IMAGE_SUPPORT, "__opencl_c_images"},
+        {CL_DEVICE_PIPE_SUPPORT, "__opencl_c_pipes"},
+        {CL_DEVICE_MAX_NUM_SUB_GROUPS, "__opencl_c_subgroups"},
+    };
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        cl_uint value;
+        CHECK_CL(clGetDeviceInfo(rig.device, flags[i].query, sizeof value, &value, NULL));
+        CHECK_EQ(value != 0, strstr(source, flags[i].feature) != NULL);
+    }
 
     CHECK_CL(clGetDeviceInfo(rig.device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof list, list, &size));
     char *names = list[0].name;

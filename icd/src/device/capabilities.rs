@@ -41,6 +41,10 @@ pub(super) fn features() -> impl Iterator<Item = Named> {
     named(language::FEATURES)
 }
 
+pub(super) fn has_feature(name: &str) -> bool {
+    features().any(|feature| feature.0 == name)
+}
+
 pub(super) fn language_versions() -> impl Iterator<Item = Named> {
     language::VERSIONS.iter().map(|&[major, minor]| ("OpenCL C", [major, minor, 0]))
 }

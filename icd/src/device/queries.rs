@@ -4,7 +4,7 @@ use fabricl_ext::*;
 use fabricl_format::{language, metadata};
 use fabricl_runtime::{BoardInfo, UsmCapabilities, clock, memory, settings};
 
-use super::capabilities::{self, PROFILE, VERSION};
+use super::capabilities::{self, PROFILE, VERSION, has_feature};
 use crate::info::version;
 use crate::platform::platform;
 use crate::prelude::*;
@@ -73,7 +73,12 @@ pub(super) fn answer(device: &Device, name: cl_device_info, out: Info) -> Result
         CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => {
             out.versions(built_in_kernels(device).iter().map(|name| (name.as_str(), [1, 0, 0])))
         }
-        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => out.flag(true),
+        CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => {
+            out.flag(has_feature("__opencl_c_generic_address_space"))
+        }
+        CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+            out.flag(has_feature("__opencl_c_work_group_collective_functions"))
+        }
         // A vendor's hardware divides the range by the group size, and has no register for a remainder.
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => out.flag(device.has_compiler()),
         CL_DEVICE_PRINTF_BUFFER_SIZE => out.value(PRINTF_BUFFER_BYTES),
@@ -166,8 +171,7 @@ fn answer_unsupported(name: cl_device_info, out: Info) -> Result<()> {
     match name {
         CL_DEVICE_IMAGE_SUPPORT
         | CL_DEVICE_PIPE_SUPPORT
-        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-        | CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => out.flag(false),
+        | CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => out.flag(false),
         CL_DEVICE_MAX_READ_IMAGE_ARGS
         | CL_DEVICE_MAX_WRITE_IMAGE_ARGS
         | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
