@@ -203,12 +203,9 @@ fn answer_unsupported(name: cl_device_info, out: Info) -> Result<()> {
 
 /// The kernels of the design that is on the board.
 fn built_in_kernels(device: &Device) -> Vec<String> {
-    device
-        .design()
-        .iter()
-        .flat_map(|design| &design.kernels)
-        .map(|kernel| kernel.name.clone())
-        .collect()
+    let design = device.design();
+    let names = design.iter().flat_map(|design| &design.kernels).map(|kernel| kernel.name.clone());
+    names.filter(|name| name != metadata::COPY_KERNEL).collect()
 }
 
 fn bits<const N: usize>(flags: [(bool, cl_bitfield); N]) -> cl_bitfield {
