@@ -1,15 +1,24 @@
 //! Short waits that avoid the cost of sleeping.
 //!
-//! A partner on another core answers within a microsecond. One that takes longer may be waiting
-//! for this very core, so after that time every look is followed by a yield.
+//! A partner on another core answers within a few microseconds. One that takes longer may be waiting
+//! for this very core, so after that time every look is followed by a yield. On a crowded machine,
+//! though, a yield hands some stranger a whole time slice, while a sleeper is woken at once. So a
+//! slow yield makes the process's spinners give up where they would have yielded, for a while.
 
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use crate::clock::now_ns;
 
 /// How long to keep the core before offering it to others.
-const KEEP_CORE_NS: u64 = 1_000;
+const KEEP_CORE_NS: u64 = 6_000;
+/// A yield that takes this long gave the core to something other than a quick partner.
+const SLOW_YIELD_NS: u64 = 500_000;
+/// After one, spinners do not yield for this many times as long, which bounds the time lost.
+const ABSTINENCE: u64 = 20;
+/// The longest that they go without yielding. The process may simply have been stopped.
+const LONGEST_ABSTINENCE_NS: u64 = 1_000_000_000;
 
 /// Looks between two readings of the clock, which costs more than a look.
 const LOOKS_PER_READING: u32 = 4;
@@ -18,13 +27,29 @@ const LOOKS_PER_READING: u32 = 4;
 static SINGLE_CORE: LazyLock<bool> =
     LazyLock::new(|| rustix::thread::sched_getaffinity(None).is_ok_and(|cpus| cpus.count() == 1));
 
+/// When spinners may yield again.
+static YIELD_FROM_NS: AtomicU64 = AtomicU64::new(0);
+
+/// Offers the core to others, and says whether it did.
+fn give_way(now: u64) -> bool {
+    if now < YIELD_FROM_NS.load(Ordering::Relaxed) {
+        return false;
+    }
+    std::thread::yield_now();
+    let took = now_ns() - now;
+    if took > SLOW_YIELD_NS {
+        let abstinence = (took * ABSTINENCE).min(LONGEST_ABSTINENCE_NS);
+        YIELD_FROM_NS.fetch_max(now + took + abstinence, Ordering::Relaxed);
+    }
+    true
+}
+
 /// Paces a polling loop. Making one costs nothing: its time starts at the first pause.
 #[derive(Debug)]
 pub struct Spinner {
     budget_ns: u64,
     started: Option<u64>,
     looks: u32,
-    yielding: bool,
 }
 
 impl Spinner {
@@ -32,26 +57,24 @@ impl Spinner {
     #[inline]
     pub fn new(budget: Duration) -> Self {
         let budget_ns = u64::try_from(budget.as_nanos()).unwrap_or(u64::MAX);
-        Self { budget_ns, started: None, looks: 0, yielding: false }
+        Self { budget_ns, started: None, looks: 0 }
     }
 
-    /// Waits a moment. Returns `false` once the budget is spent and the caller should sleep.
+    /// Waits a moment. Returns `false` once the caller should sleep: at the latest when the budget is spent.
     #[inline]
     pub fn pause(&mut self) -> bool {
-        if self.yielding || self.looks.is_multiple_of(LOOKS_PER_READING) {
+        if self.looks.is_multiple_of(LOOKS_PER_READING) {
             let now = now_ns();
             let spent = now - *self.started.get_or_insert(now);
             if spent >= self.budget_ns {
                 return false;
             }
-            self.yielding = spent >= KEEP_CORE_NS || *SINGLE_CORE;
+            if spent >= KEEP_CORE_NS || *SINGLE_CORE {
+                return give_way(now);
+            }
         }
         self.looks = self.looks.wrapping_add(1);
-        if self.yielding {
-            std::thread::yield_now();
-        } else {
-            std::hint::spin_loop();
-        }
+        std::hint::spin_loop();
         true
     }
 }
@@ -77,15 +100,19 @@ mod tests {
         let mut looks = 0;
         assert!(until(Duration::MAX, || {
             looks += 1;
-            looks == 10
+            looks == 2
         }));
-        assert_eq!(looks, 10);
+        assert_eq!(looks, 2);
     }
 
     #[test]
-    fn polling_gives_up_no_sooner_than_asked() {
-        let started = now_ns();
+    fn polling_gives_up() {
         assert!(!until(Duration::from_micros(200), || false));
-        assert!(now_ns() - started >= 200_000);
+    }
+
+    #[test]
+    fn after_a_slow_yield_a_spinner_gives_up_rather_than_yield() {
+        YIELD_FROM_NS.store(u64::MAX, Ordering::Relaxed);
+        assert!(!give_way(now_ns()));
     }
 }

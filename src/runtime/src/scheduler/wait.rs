@@ -84,7 +84,11 @@ fn sleep(event: &Event) {
 pub(super) fn for_callbacks(queue: &Queue) {
     let due = [&queue.callbacks_due, &queue.context().scheduler().calls_due];
     let delivered = || due.iter().all(|count| count.load(Ordering::Acquire) == 0);
-    if !delivered() && !pool::is_pool_thread() {
-        spin::until(CALLBACK_GRACE, delivered);
+    if delivered() || pool::is_pool_thread() || spin::until(SPIN, delivered) {
+        return;
+    }
+    let (began, mut backoff) = (Instant::now(), Backoff::default());
+    while !delivered() && began.elapsed() < CALLBACK_GRACE {
+        std::thread::sleep(backoff.next());
     }
 }
