@@ -1,6 +1,7 @@
 /* Order, failure, callbacks and profiling. */
 #include "harness.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
@@ -116,6 +117,50 @@ TEST_ONCE(a_crash_is_reported_once_however_the_application_looks) {
 
     CHECK_CL(clEnqueueTask(rig.queue, count, 0, NULL, NULL));
     CHECK_EQ(word_in(&rig, buffer), 1);
+}
+
+static void *stop_later(void *stop) {
+    usleep(400000);
+    CHECK_CL(clEnqueueWriteBuffer(((void **)stop)[0], ((void **)stop)[1], CL_TRUE, 0, 4, &(int){1}, 0, NULL, NULL));
+    return NULL;
+}
+
+TEST_ONCE(a_wait_for_one_board_is_no_deadlock_of_another) {
+    setenv("FABRICL_SIM_BOARDS", "2", 1);
+    setenv("FABRICL_DEADLOCK_LIMIT", "0.05", 1);
+    cl_device_id devices[2];
+    CHECK_CL(clGetDeviceIDs(test_platform(), CL_DEVICE_TYPE_ALL, 2, devices, NULL));
+    struct rig first = {.device = devices[0], .context = clCreateContext(NULL, 2, devices, NULL, NULL, NULL)};
+    struct rig second = {.device = devices[1], .context = first.context};
+    const char *source = "#pragma OPENCL EXTENSION cl_intel_channels : enable\n"
+                         "channel int items;\n"
+                         "kernel void take(void) { read_channel_intel(items); }\n"
+                         "kernel void give(void) { write_channel_intel(items, 1); }\n"
+                         "kernel void work(global volatile int *stop) { while (!*stop) {} }\n";
+    cl_program program = clCreateProgramWithSource(first.context, 1, &source, NULL, NULL);
+    CHECK_CL(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel work = kernel_of(program, "work");
+    second.queue = rig_queue(&second, 0);
+    cl_mem stop = rig_buffer(&second, 4, &(int){0});
+    SET_ARG(work, 0, stop);
+    /* Both boards are programmed, and have seen a wait end, before the part that matters. */
+    for (int i = 0; i < 2; i++) {
+        cl_command_queue queue = rig_queue(i ? &second : &first, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+        CHECK_CL(clEnqueueTask(queue, kernel_of(program, "give"), 0, NULL, NULL));
+        CHECK_CL(clEnqueueTask(queue, kernel_of(program, "take"), 0, NULL, NULL));
+        CHECK_CL(clFinish(queue));
+    }
+
+    cl_event taken, worked;
+    CHECK_CL(clEnqueueTask(second.queue, work, 0, NULL, &worked));
+    while (event_status(worked) > CL_RUNNING) {}
+    CHECK_CL(clEnqueueTask(rig_queue(&first, 0), kernel_of(program, "take"), 0, NULL, &taken));
+    pthread_t thread;
+    pthread_create(&thread, NULL, stop_later, (void *[]){rig_queue(&second, 0), stop});
+    CHECK_CL(clFinish(second.queue));
+    pthread_join(thread, NULL);
+    CHECK_CL(clEnqueueTask(rig_queue(&first, 0), kernel_of(program, "give"), 0, NULL, NULL));
+    CHECK_CL(clWaitForEvents(1, &taken));
 }
 
 static sem_t called;

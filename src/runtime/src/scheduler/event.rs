@@ -190,7 +190,7 @@ impl Event {
 
     /// Waits until it has finished. The error, if it failed, has the event's status as its code.
     pub fn wait(&self) -> Result<()> {
-        super::wait::until_finished(self);
+        super::wait::until_finished(self, self.queue().map(|queue| &**queue));
         self.result()
     }
 

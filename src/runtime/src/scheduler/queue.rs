@@ -273,7 +273,7 @@ impl Queue {
                 let last = order.last.upgrade();
                 drop(order);
                 Self::close_gatherer(&gatherer);
-                wait::until_finished(&gatherer);
+                wait::until_finished(&gatherer, Some(self));
                 last
             }
             None => {
@@ -283,7 +283,7 @@ impl Queue {
             }
         };
         match last {
-            Some(last) => wait::until_finished(&last),
+            Some(last) => wait::until_finished(&last, Some(self)),
             None => wait::for_callbacks(self),
         }
     }

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::service::Backoff;
 use super::{Event, Queue, agenda, pool};
-use crate::Context;
+use crate::{Context, OpenDevice};
 
 /// For how long a waiter polls after the last sign of progress, before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
@@ -26,17 +26,17 @@ pub(super) fn nudge(context: &Context) -> bool {
     context.devices().iter().fold(released, |progress, device| device.poll() | progress)
 }
 
-/// Returns once the event has finished.
+/// Returns once the event has finished. `queue` is the one that it stands for, if any.
 #[inline]
-pub(super) fn until_finished(event: &Event) {
+pub(super) fn until_finished(event: &Event, queue: Option<&Queue>) {
     if !event.is_finished() {
         agenda::unbatched(|| {
             while !spin(event) {
-                sleep(event);
+                sleep(event, queue.map(|queue| &**queue.device()));
             }
         });
     }
-    if let Some(queue) = event.queue() {
+    if let Some(queue) = queue {
         for_callbacks(queue);
     }
 }
@@ -57,13 +57,20 @@ fn spin(event: &Event) -> bool {
 }
 
 /// Sleeps until the event has finished, or this thread's own occasional look finds progress.
-fn sleep(event: &Event) {
+fn sleep(event: &Event, home: Option<&OpenDevice>) {
     let context = event.context();
-    let _waiting: SmallVec<[_; 2]> =
-        context.devices().iter().map(|device| device.board().host_waiting()).collect();
+    // A board reports a deadlock only if the host waits for it. While the event's own device has work, the host may
+    // be waiting for just that, and may feed the other boards afterwards.
+    let _at_home = home.map(|home| home.board().host_waiting());
+    let mut elsewhere = SmallVec::<[_; 2]>::new();
     let began = Instant::now();
     let (mut next_check, mut backoff) = (STALL_CHECK, Backoff::default());
     loop {
+        if home.is_some_and(|home| home.service().is_busy()) {
+            elsewhere.clear();
+        } else if elsewhere.is_empty() {
+            elsewhere.extend(context.devices().iter().map(|device| device.board().host_waiting()));
+        }
         let unsignalled = context.scheduler().shuffle().is_some()
             || context.devices().iter().any(|device| device.service().needs_polling());
         event.finished.sleep(if unsignalled { backoff.next() } else { STALL_CHECK });
