@@ -15,13 +15,15 @@ use crate::prelude::*;
 
 /// A call in progress.
 pub(crate) struct Call {
-    /// The context that hears of an error: that of the first object borrowed, which the application keeps alive.
+    /// The context that hears of an error: that of the first object borrowed, which the application
+    /// keeps alive.
     context: Cell<*const Context>,
     /// Keeps that context alive where the application need not.
     kept: Cell<Option<Arc<Context>>>,
 }
 
-/// Runs an entry point that returns a status. An error or a panic is reported, and becomes the code.
+/// Runs an entry point that returns a status. An error or a panic is reported, and becomes the
+/// code.
 #[inline]
 pub(crate) fn guard(name: &'static str, body: impl FnOnce(&Call) -> Result<()>) -> cl_int {
     run(name, body).err().unwrap_or(CL_SUCCESS)
@@ -77,8 +79,8 @@ impl Call {
         error.code()
     }
 
-    /// Has this context hear of the error that the call is about to return, even if a callback has meanwhile
-    /// released all that the application held of it.
+    /// Has this context hear of the error that the call is about to return, even if a callback has
+    /// meanwhile released all that the application held of it.
     pub(crate) fn report_to(&self, context: &Arc<Context>) {
         self.context.set(Arc::as_ptr(context));
         self.kept.set(Some(Arc::clone(context)));
@@ -88,7 +90,8 @@ impl Call {
     ///
     /// # Safety
     ///
-    /// The handle must be null, or belong to an object of some driver that stays alive during the call.
+    /// The handle must be null, or belong to an object of some driver that stays alive during the
+    /// call.
     #[inline]
     pub(crate) unsafe fn object<T: Object>(&self, handle: *mut c_void) -> Result<Ref<T>> {
         // SAFETY: the caller's promise.
@@ -150,7 +153,8 @@ impl Call {
     ///
     /// # Safety
     ///
-    /// `list` must be as for [`objects`](Self::objects), and `event` null or writable during the call.
+    /// `list` must be as for [`objects`](Self::objects), and `event` null or writable during the
+    /// call.
     #[inline]
     pub(crate) unsafe fn events(
         &self,

@@ -5,10 +5,12 @@ use opencl_sys::cl_icd::cl_icd_dispatch;
 /// Lists a file's entry points, as `clName => function`.
 ///
 /// - `modules` names child modules with lists of their own.
-/// - `core` functions get their slot in the dispatch table, which checks their types, and are exported.
+/// - `core` functions get their slot in the dispatch table, which checks their types, and are
+///   exported.
 /// - `extensions` can be looked up by name, and are exported.
 ///
-/// The table never holds an exported symbol, which the loader's symbol of the same name could stand in for.
+/// The table never holds an exported symbol, which the loader's symbol of the same name could stand
+/// in for.
 macro_rules! entry_points {
     (
         $(modules { $($module:ident),* $(,)? })?
@@ -32,7 +34,8 @@ macro_rules! entry_points {
     };
 }
 
-/// Exports a name that jumps to a function. A jump leaves the arguments where they are, so it needs no signature.
+/// Exports a name that jumps to a function. A jump leaves the arguments where they are, so it needs
+/// no signature.
 macro_rules! export {
     ($name:ident, $function:path) => {
         const _: () = {

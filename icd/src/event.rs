@@ -58,7 +58,8 @@ unsafe extern "C" fn set_event_callback(
     user_data: *mut c_void,
 ) -> cl_int {
     guard("clSetEventCallback", |call| {
-        // SAFETY: the application passes null or a live handle. The callback may run at once and release it.
+        // SAFETY: the application passes null or a live handle. The callback may run at once and
+        // release it.
         let event = Arc::clone(&*unsafe { call.object::<Event>(event) }?);
         let Some(callback) = callback else { bail!(CL_INVALID_VALUE, "the callback is NULL") };
         let user_data = UserData::new(user_data);

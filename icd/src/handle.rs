@@ -1,5 +1,5 @@
-//! Handles. A handle is the address of an object's [`Header`], and the application's references to an object
-//! together own one count of its `Arc`.
+//! Handles. A handle is the address of an object's [`Header`], and the application's references to
+//! an object together own one count of its `Arc`.
 
 use std::mem::ManuallyDrop;
 use std::ops::Deref;
@@ -9,7 +9,8 @@ use fabricl_runtime::{Header, Object};
 use crate::dispatch::TABLE;
 use crate::prelude::*;
 
-/// An object that the application keeps alive for the length of a call. Making one writes to no shared memory.
+/// An object that the application keeps alive for the length of a call. Making one writes to no
+/// shared memory.
 pub(crate) struct Ref<T>(ManuallyDrop<Arc<T>>);
 
 impl<T> Deref for Ref<T> {
@@ -59,7 +60,8 @@ pub(crate) unsafe fn borrow<T: Object>(handle: *mut c_void) -> Result<Ref<T>> {
     if !header.is(kind) || !kind.is_permanent() && header.is_inherited() {
         return Err(refusal::<T>(header));
     }
-    // SAFETY: the tag says that the header lies in a `T`, which lives in an `Arc`. The count is not given up.
+    // SAFETY: the tag says that the header lies in a `T`, which lives in an `Arc`. The count is not
+    // given up.
     Ok(Ref(ManuallyDrop::new(unsafe { Arc::from_raw(handle.byte_sub(T::HEADER_OFFSET).cast()) })))
 }
 

@@ -12,13 +12,14 @@ pub(crate) struct Info {
 impl Info {
     /// # Safety
     ///
-    /// For as long as the result lives, `value` must be null or have room for `capacity` bytes, and `size` must be
-    /// null or writable.
+    /// For as long as the result lives, `value` must be null or have room for `capacity` bytes, and
+    /// `size` must be null or writable.
     pub(crate) unsafe fn new(capacity: usize, value: *mut c_void, size: *mut usize) -> Self {
         Self { capacity, value: value.cast(), size }
     }
 
-    /// Reports the answer's size, and returns the place for it unless the application wants only the size.
+    /// Reports the answer's size, and returns the place for it unless the application wants only
+    /// the size.
     pub(crate) fn room(self, size: usize) -> Result<Option<*mut u8>> {
         let (wanted, capacity) = (!self.value.is_null(), self.capacity);
         ensure!(

@@ -96,8 +96,8 @@ unsafe extern "C" fn set_device_exception_callback(
 }
 
 unsafe extern "C" fn track_objects(platform: cl_platform_id) {
-    // SAFETY: the application passes null or a live handle.
     guard("clTrackLiveObjectsIntelFPGA", |call| {
+        // SAFETY: the application passes null or a live handle.
         unsafe { platform_or_default(call, platform) }.map(|_| track_live_objects())
     });
 }

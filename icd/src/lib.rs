@@ -1,11 +1,12 @@
 //! `libfabricl.so`: OpenCL's C entry points.
 //!
-//! An entry point converts its arguments, calls `fabricl_runtime`, and converts the result back, all inside a
-//! [`guard`](call::guard). It is a private function: each file lists its own in [`entry_points!`], which yields the
-//! dispatch slots, the exported names and the lookup by name.
+//! An entry point converts its arguments, calls `fabricl_runtime`, and converts the result back,
+//! all inside a [`guard`](call::guard). It is a private function: each file lists its own in
+//! [`entry_points!`], which yields the dispatch slots, the exported names and the lookup by name.
 //!
-//! The safety contract of every entry point is the OpenCL specification's: each handle is null or alive (of whatever
-//! type), and each other pointer is null or valid for the size that goes with it.
+//! The safety contract of every entry point is the OpenCL specification's: each handle is null or
+//! alive (of whatever type), and each other pointer is null or valid for the size that goes with
+//! it.
 
 #[macro_use]
 mod dispatch;
@@ -45,7 +46,8 @@ entry_points! {
     modules { context, device, event, intel, kernel, memory, platform, program, queue, unsupported }
 }
 
-/// Runs after the application's own exit handlers and static destructors, which may still release objects.
+/// Runs after the application's own exit handlers and static destructors, which may still release
+/// objects.
 #[used]
 #[unsafe(link_section = ".fini_array")]
 static AT_EXIT: extern "C" fn() = {

@@ -49,7 +49,8 @@ unsafe extern "C" fn create_command_queue_with_properties(
     list: *const cl_queue_properties,
     status: *mut cl_int,
 ) -> cl_command_queue {
-    // SAFETY: the application passes null or live handles, null or a valid list, and null or room for the status.
+    // SAFETY: the application passes null or live handles, null or a valid list, and null or room
+    // for the status.
     unsafe {
         guard_create("clCreateCommandQueueWithProperties", status, |call| {
             let (context, device) =
@@ -164,8 +165,8 @@ unsafe extern "C" fn enqueue_marker_with_wait_list(
 }
 
 unsafe extern "C" fn enqueue_barrier(queue: cl_command_queue) -> cl_int {
-    // SAFETY: the application passes null or a live handle.
     guard("clEnqueueBarrier", |call| {
+        // SAFETY: the application passes null or a live handle.
         unsafe { call.object::<Queue>(queue) }?.enqueue_barrier(&Request::default()).map(drop)
     })
 }

@@ -8,7 +8,8 @@ use crate::prelude::*;
 ///
 /// # Safety
 ///
-/// The pointer must be null, or aligned and valid for `count` values for as long as the result is used.
+/// The pointer must be null, or aligned and valid for `count` values for as long as the result is
+/// used.
 #[inline]
 pub(crate) unsafe fn slice<'a, T>(values: *const T, count: usize) -> &'a [T] {
     // SAFETY: the caller's promise.

@@ -1,4 +1,5 @@
-//! The entry points of what no device supports. Each checks its first handle, and refuses as OpenCL 3.0 prescribes.
+//! The entry points of what no device supports. Each checks its first handle, and refuses as OpenCL
+//! 3.0 prescribes.
 
 use fabricl_runtime::kernel::Kernel;
 use fabricl_runtime::memory::Buffer;
@@ -7,8 +8,8 @@ use opencl_sys::cl_egl::cl_egl_image_properties_khr;
 
 use crate::prelude::*;
 
-/// Defines entry points from lines of the form `clName => function(First, other argument types) = code, reason;`.
-/// Those under `pointer` also take a place for the status, and return null.
+/// Defines entry points from lines of the form `clName => function(First, other argument types) =
+/// code, reason;`. Those under `pointer` also take a place for the status, and return null.
 macro_rules! refusals {
     (
         status { $($name:ident => $function:ident($first:ty $(, $argument:ty)*) = $refusal:expr;)* }
@@ -21,7 +22,8 @@ macro_rules! refusals {
         })*
 
         $(unsafe extern "C" fn $make(first: *mut c_void $(, _: $detail)*, status: *mut cl_int) -> *mut c_void {
-            // SAFETY: the application passes null or a live handle, and null or room for the status.
+            // SAFETY: the application passes null or a live handle, and null or room for the
+            // status.
             unsafe { guard_create(stringify!($maker), status, |call| refuse::<$owner, _>(call, first, $denial)) }
         })*
 

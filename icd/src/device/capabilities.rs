@@ -31,7 +31,8 @@ fn named(list: &'static [Capability]) -> impl Iterator<Item = Named> {
     list.iter().map(|capability| (capability.name, capability.version))
 }
 
-/// A device without a compiler still names the language's extensions, since its images may use them.
+/// A device without a compiler still names the language's extensions, since its images may use
+/// them.
 pub(super) fn extensions(device: &Device) -> impl Iterator<Item = Named> {
     let il = device.has_compiler().then_some(("cl_khr_il_program", [1, 0, 0]));
     ALWAYS.iter().copied().chain(il).chain(named(language::EXTENSIONS))

@@ -1,4 +1,5 @@
-//! `clGetDeviceInfo`. A board that cannot be reached still answers, as one with no memory that is not available.
+//! `clGetDeviceInfo`. A board that cannot be reached still answers, as one with no memory that is
+//! not available.
 
 use fabricl_ext::*;
 use fabricl_format::{language, metadata};
@@ -11,7 +12,8 @@ use crate::prelude::*;
 
 /// The PCI vendor id of Altera, under which these boards appear.
 const VENDOR_ID: cl_uint = 0x1172;
-/// The least that the full profile allows. A kernel with more to print stalls until the host has emptied its buffer.
+/// The least that the full profile allows. A kernel with more to print stalls until the host has
+/// emptied its buffer.
 const PRINTF_BUFFER_BYTES: usize = 1 << 20;
 
 const FULL_PRECISION: cl_device_fp_config = CL_FP_DENORM
@@ -79,7 +81,8 @@ pub(super) fn answer(device: &Device, name: cl_device_info, out: Info) -> Result
         CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
             out.flag(has_feature("__opencl_c_work_group_collective_functions"))
         }
-        // A vendor's hardware divides the range by the group size, and has no register for a remainder.
+        // A vendor's hardware divides the range by the group size, and has no register for a
+        // remainder.
         CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => out.flag(device.has_compiler()),
         CL_DEVICE_PRINTF_BUFFER_SIZE => out.value(PRINTF_BUFFER_BYTES),
 
@@ -166,7 +169,8 @@ pub(super) fn answer(device: &Device, name: cl_device_info, out: Info) -> Result
     }
 }
 
-/// The queries about images, pipes, sub-groups, sub-devices and device queues, whose answers are zeros of some size.
+/// The queries about images, pipes, sub-groups, sub-devices and device queues, whose answers are
+/// zeros of some size.
 fn answer_unsupported(name: cl_device_info, out: Info) -> Result<()> {
     match name {
         CL_DEVICE_IMAGE_SUPPORT

@@ -193,7 +193,8 @@ impl Context {
         }
     }
 
-    /// Has `destructor` called when the context is about to be freed, before those that were added earlier.
+    /// Has `destructor` called when the context is about to be freed, before those that were added
+    /// earlier.
     pub fn on_destruction(&self, destructor: impl FnOnce() + Send + 'static) {
         self.destructors.lock().push(Box::new(destructor));
     }

@@ -15,7 +15,8 @@ use parking_lot::{Condvar, Mutex, MutexGuard};
 use crate::settings::intel_variable;
 use crate::{Header, Kind, OpenDevice, Result, bail, ensure, error, impl_object, memory};
 
-/// In a forked child, a lock that is held for this long was held by a thread that the child does not have.
+/// In a forked child, a lock that is held for this long was held by a thread that the child does
+/// not have.
 const FORKED_LOCK_LIMIT: Duration = Duration::from_secs(2);
 
 type ExceptionFn = dyn Fn(u64, &[u8]) + Send + Sync;
@@ -129,7 +130,8 @@ impl Device {
             .map_err(|error| error!(CL_INVALID_OPERATION, "{error}"))
     }
 
-    /// Has `handler` told of the kind and details of each exception in `mask`, in place of any earlier handler.
+    /// Has `handler` told of the kind and details of each exception in `mask`, in place of any
+    /// earlier handler.
     pub fn on_exception(&self, mask: u64, handler: impl Fn(u64, &[u8]) + Send + Sync + 'static) {
         *self.exception_handler.lock() = Some((mask, Arc::new(handler)));
     }

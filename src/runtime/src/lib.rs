@@ -1,7 +1,7 @@
 //! The OpenCL object model and its scheduler.
 //!
-//! This crate decides what each call means. It knows OpenCL's constants but no C handles, and boards only through
-//! `fabricl_hal`: it cannot tell a simulated board from a real one.
+//! This crate decides what each call means. It knows OpenCL's constants but no C handles, and
+//! boards only through `fabricl_hal`: it cannot tell a simulated board from a real one.
 //!
 //! - The [`Platform`] and its [`Device`]s last as long as the process and open nothing.
 //! - A [`Context`] keeps each of its devices open. Contexts on one device share its [`OpenDevice`].

@@ -1,7 +1,8 @@
 //! What every object that an application can hold has in common.
 //!
-//! The application's references are counted in the object's [`Header`], apart from the `Arc` that the runtime uses.
-//! All of them together own one `Arc`, so a surplus release is an error and cannot free what a command still needs.
+//! The application's references are counted in the object's [`Header`], apart from the `Arc` that
+//! the runtime uses. All of them together own one `Arc`, so a surplus release is an error and
+//! cannot free what a command still needs.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
@@ -99,7 +100,8 @@ impl Default for Header {
 
 impl Drop for Header {
     fn drop(&mut self) {
-        // A stale handle is the application's fault, but until the memory is used again it can be refused.
+        // A stale handle is the application's fault, but until the memory is used again it can be
+        // refused.
         self.tag.store(0, Ordering::Release);
     }
 }
@@ -178,8 +180,8 @@ impl Header {
 ///
 /// # Safety
 ///
-/// `HEADER_OFFSET` must be the offset of the field that `header` returns, no other type may have the same `KIND`, and
-/// every value whose header is handed out must live in an `Arc`.
+/// `HEADER_OFFSET` must be the offset of the field that `header` returns, no other type may have
+/// the same `KIND`, and every value whose header is handed out must live in an `Arc`.
 pub unsafe trait Object: Send + Sync + 'static {
     /// Its kind.
     const KIND: Kind;
@@ -196,12 +198,13 @@ pub unsafe trait Object: Send + Sync + 'static {
     fn released(&self) {}
 }
 
-/// Implements [`Object`] for a type with a field `header: Header`, given its kind, the way to its context, and
-/// optionally what to do when the application gives up its last reference.
+/// Implements [`Object`] for a type with a field `header: Header`, given its kind, the way to its
+/// context, and optionally what to do when the application gives up its last reference.
 #[macro_export]
 macro_rules! impl_object {
     ($type:ty, $kind:expr, |$this:pat_param| $context:expr $(, |$that:pat_param| $released:expr)? $(,)?) => {
-        // SAFETY: the offset is that of the field returned; each kind has one type, which is only made in an `Arc`.
+        // SAFETY: the offset is that of the field returned; each kind has one type, which is only
+        // made in an `Arc`.
         unsafe impl $crate::Object for $type {
             const KIND: $crate::Kind = $kind;
             const HEADER_OFFSET: usize = ::std::mem::offset_of!($type, header);

@@ -83,7 +83,8 @@ impl OpenDevice {
         &self.service
     }
 
-    /// Counts one more context. One that relies on the loaded design cannot share a board with one that may replace it.
+    /// Counts one more context. One that relies on the loaded design cannot share a board with one
+    /// that may replace it.
     pub(crate) fn join(&self, preloaded: bool) -> Result<()> {
         let mut contexts = self.contexts.lock();
         ensure!(

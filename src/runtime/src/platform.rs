@@ -10,7 +10,8 @@ use crate::{Device, Header, Kind, Result, diagnostics, ensure, impl_object, sett
 /// The one platform.
 pub struct Platform {
     header: Header,
-    /// Found when first asked for, so that a program that wants another driver loads no board library.
+    /// Found when first asked for, so that a program that wants another driver loads no board
+    /// library.
     boards: OnceLock<Boards>,
 }
 
@@ -64,7 +65,8 @@ impl Platform {
         &self.boards().devices
     }
 
-    /// A sentence for each board library that could not be used, and each setting that made no sense.
+    /// A sentence for each board library that could not be used, and each setting that made no
+    /// sense.
     pub fn problems(&self) -> impl Iterator<Item = &str> {
         self.boards().problems.iter().chain(&settings().mistakes).map(String::as_str)
     }

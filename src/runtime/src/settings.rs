@@ -24,7 +24,8 @@ pub struct Settings {
     pub device_type: cl_device_type,
     /// `FABRICL_FINDINGS`: the file to which each finding is appended.
     pub findings: Option<PathBuf>,
-    /// A sentence for each variable whose value made no sense. While there is one, no context can be made.
+    /// A sentence for each variable whose value made no sense. While there is one, no context can
+    /// be made.
     pub mistakes: Vec<String>,
 }
 
@@ -45,7 +46,8 @@ pub(crate) fn is_set(name: &str) -> bool {
     variable(name).is_some_and(|value| value != "0")
 }
 
-/// One of the Intel SDK's variables, named without its suffix, in today's spelling or the older one.
+/// One of the Intel SDK's variables, named without its suffix, in today's spelling or the older
+/// one.
 pub(crate) fn intel_variable(stem: &str) -> Option<String> {
     variable(&format!("{stem}_INTELFPGA")).or_else(|| variable(&format!("{stem}_ALTERA")))
 }

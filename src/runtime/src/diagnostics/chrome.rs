@@ -1,7 +1,7 @@
 //! Chrome's JSON trace format, which Perfetto opens.
 //!
-//! The file is one array, with an entry on each line. Viewers accept it without its closing bracket, so the trace of
-//! a process that crashed is of use too.
+//! The file is one array, with an entry on each line. Viewers accept it without its closing
+//! bracket, so the trace of a process that crashed is of use too.
 
 use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};

@@ -1,6 +1,7 @@
 //! What the driver says beyond its error codes: the log, the trace and findings.
 //!
-//! Unless one of them is asked for, no `tracing` subscriber exists, and each call site costs one load.
+//! Unless one of them is asked for, no `tracing` subscriber exists, and each call site costs one
+//! load.
 
 mod chrome;
 mod summary;
@@ -69,8 +70,8 @@ pub(crate) fn start() {
     settings().mistakes.iter().for_each(|mistake| tracing::warn!("{mistake}"));
 }
 
-/// Reports a mistake of the application's that a check has found: on standard error, as one line in the file that
-/// `FABRICL_FINDINGS` names, and to the context's callback.
+/// Reports a mistake of the application's that a check has found: on standard error, as one line in
+/// the file that `FABRICL_FINDINGS` names, and to the context's callback.
 pub fn finding(context: Option<&Context>, text: &str) {
     say(text);
     if let Some(path) = &settings().findings {
@@ -85,7 +86,8 @@ pub fn finding(context: Option<&Context>, text: &str) {
     }
 }
 
-/// Reports leaks and completes the trace. It frees nothing and stops nothing, since other threads may still run.
+/// Reports leaks and completes the trace. It frees nothing and stops nothing, since other threads
+/// may still run.
 pub fn at_exit() {
     if STARTED.get().is_none_or(|origin| origin.is_forked()) {
         return;

@@ -1,7 +1,8 @@
 //! Each thread's list of steps that it has set in motion and not yet taken.
 //!
-//! Finishing one command readies the next. Going through a list rather than calling keeps the stack flat however
-//! long the chain, and lets a command be finished under a lock that its successors need.
+//! Finishing one command readies the next. Going through a list rather than calling keeps the stack
+//! flat however long the chain, and lets a command be finished under a lock that its successors
+//! need.
 
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
@@ -79,7 +80,8 @@ impl Agenda {
     fn drain(&self) {
         loop {
             let Some(task) = self.tasks.borrow_mut().pop() else { return };
-            // The panic hook has logged it. The other tasks belong to other commands, and must still be taken.
+            // The panic hook has logged it. The other tasks belong to other commands, and must
+            // still be taken.
             let _ = catch_unwind(AssertUnwindSafe(|| task.take()));
         }
     }
@@ -100,8 +102,8 @@ impl Drop for Scope<'_> {
     }
 }
 
-/// Runs `work`, putting off the effects of each [`Completion`](super::Completion) and [`Waker`](super::Waker) that it
-/// uses until it has returned.
+/// Runs `work`, putting off the effects of each [`Completion`](super::Completion) and
+/// [`Waker`](super::Waker) that it uses until it has returned.
 pub fn batch<T>(work: impl FnOnce() -> T) -> T {
     AGENDA.with(|agenda| {
         let _scope = Scope { agenda, was_attended: agenda.attended.replace(true) };
@@ -114,7 +116,8 @@ pub(super) fn is_attended() -> bool {
     AGENDA.with(|agenda| agenda.attended.get())
 }
 
-/// Runs `work` with nothing put off. A wait that is nested in a task needs this, or it might wait for itself.
+/// Runs `work` with nothing put off. A wait that is nested in a task needs this, or it might wait
+/// for itself.
 pub(super) fn unbatched<T>(work: impl FnOnce() -> T) -> T {
     AGENDA.with(|agenda| {
         let _scope = Scope { agenda, was_attended: agenda.attended.get() };

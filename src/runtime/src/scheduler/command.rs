@@ -11,11 +11,13 @@ use crate::{Context, Event, OpenDevice, Queue, Result, error};
 ///
 /// A command is dropped before its event completes, and is never run if a dependency failed.
 pub trait Command: Send + 'static {
-    /// Does the work or a step of it, on whichever thread made the command ready. No scheduler lock is held.
+    /// Does the work or a step of it, on whichever thread made the command ready. No scheduler lock
+    /// is held.
     fn run(&mut self, job: &Job) -> Result<Progress>;
 
-    /// The first-in, first-out unit that executes it. A command whose unfinished predecessors have all been
-    /// [submitted](Progress::Submitted) to its own lane is run early, without waiting for them.
+    /// The first-in, first-out unit that executes it. A command whose unfinished predecessors have
+    /// all been [submitted](Progress::Submitted) to its own lane is run early, without waiting for
+    /// them.
     fn lane(&self) -> Option<Lane> {
         None
     }
@@ -25,8 +27,9 @@ pub trait Command: Send + 'static {
         None
     }
 
-    /// Whether its failure is an answer rather than a fault, as when a pipe is found empty. Such a failure is not
-    /// reported, and reaches only the commands that name the event in their wait lists.
+    /// Whether its failure is an answer rather than a fault, as when a pipe is found empty. Such a
+    /// failure is not reported, and reaches only the commands that name the event in their wait
+    /// lists.
     fn fails_alone(&self) -> bool {
         false
     }
@@ -65,7 +68,8 @@ pub enum Progress {
     Blocked,
     /// It waits for something that gives no signal, and asks to be run again soon.
     Polling,
-    /// It was run [early](Job::is_early), and asks to be run again once its predecessors have finished.
+    /// It was run [early](Job::is_early), and asks to be run again once its predecessors have
+    /// finished.
     Behind,
 }
 
@@ -93,7 +97,8 @@ impl Job<'_> {
         self.queue.context()
     }
 
-    /// Whether this thread has nothing better to do: it is a worker, or is waiting for this very command.
+    /// Whether this thread has nothing better to do: it is a worker, or is waiting for this very
+    /// command.
     pub fn may_block(&self) -> bool {
         self.may_block
     }
@@ -122,8 +127,9 @@ impl Job<'_> {
 
 /// The duty to finish a submitted command. While a device has one, it is polled.
 ///
-/// Within [`Command::run`], a device's poll or [`batch`](super::batch), finishing takes effect when that returns,
-/// so it is safe under a lock. Anywhere else it runs the command's successors at once.
+/// Within [`Command::run`], a device's poll or [`batch`](super::batch), finishing takes effect when
+/// that returns, so it is safe under a lock. Anywhere else it runs the command's successors at
+/// once.
 pub struct Completion {
     event: Option<Arc<Event>>,
 }
@@ -134,7 +140,8 @@ impl Completion {
         self.event.iter().for_each(Event::note_running);
     }
 
-    /// Replaces the host's estimate of when the command ran. Both times are on [`clock::now`](crate::clock::now).
+    /// Replaces the host's estimate of when the command ran. Both times are on
+    /// [`clock::now`](crate::clock::now).
     pub fn set_times(&self, start: u64, end: u64) {
         self.event.iter().for_each(|event| event.note_times(start, end));
     }
@@ -161,7 +168,8 @@ impl Drop for Completion {
     }
 }
 
-/// Has a blocked command run again. It takes effect as a [`Completion`] does, and also when it is dropped.
+/// Has a blocked command run again. It takes effect as a [`Completion`] does, and also when it is
+/// dropped.
 pub struct Waker {
     event: Option<Arc<Event>>,
 }

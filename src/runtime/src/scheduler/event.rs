@@ -1,4 +1,5 @@
-//! Events as the application sees them. [`graph`](super::graph) has their life as nodes of the dependency graph.
+//! Events as the application sees them. [`graph`](super::graph) has their life as nodes of the
+//! dependency graph.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
@@ -30,7 +31,8 @@ pub struct Event {
 
 impl_object!(Event, Kind::Event, |this| Some(this.context()));
 
-/// A command's event reaches its context through its queue, so that two queues never write to one reference count.
+/// A command's event reaches its context through its queue, so that two queues never write to one
+/// reference count.
 pub(super) enum Owner {
     Queue(Arc<Queue>),
     Context(Arc<Context>),
@@ -55,7 +57,8 @@ pub(super) struct Traits {
 pub(super) struct State {
     pub(super) gates: Gates,
     pub(super) command: Option<Box<dyn Command>>,
-    /// Events keep their successors, never their predecessors, so that finished work is freed at once.
+    /// Events keep their successors, never their predecessors, so that finished work is freed at
+    /// once.
     pub(super) successors: SmallVec<[Edge; 1]>,
     pub(super) failure: Option<Arc<Failure>>,
     /// The status with which it will finish.
@@ -176,7 +179,8 @@ impl Event {
         self.traits.profiled || self.traits.traced
     }
 
-    /// Its status for the application, after a look at the devices, since a program may poll instead of waiting.
+    /// Its status for the application, after a look at the devices, since a program may poll
+    /// instead of waiting.
     pub fn poll_status(&self) -> cl_int {
         if !self.is_finished() {
             super::wait::nudge(self.context());
@@ -270,8 +274,8 @@ impl Event {
         Ok(self.state.lock().record.as_ref().map(|record| record.times).unwrap_or_default())
     }
 
-    /// Has `function` called once the event has reached `status` or failed: at once if it already has, and otherwise
-    /// on the context's callback thread.
+    /// Has `function` called once the event has reached `status` or failed: at once if it already
+    /// has, and otherwise on the context's callback thread.
     pub fn on_status(
         self: &Arc<Self>,
         status: cl_int,
@@ -301,7 +305,8 @@ impl Event {
         (callback.function)(self, if status < 0 { status } else { callback.status });
     }
 
-    /// Moves the status forward, and returns the callbacks to [`deliver`](Self::deliver) once the lock is released.
+    /// Moves the status forward, and returns the callbacks to [`deliver`](Self::deliver) once the
+    /// lock is released.
     #[must_use]
     pub(super) fn advance(&self, state: &mut State, status: cl_int) -> Vec<Callback> {
         if status >= self.status() {
@@ -347,7 +352,8 @@ impl Event {
 }
 
 impl State {
-    /// Dooms the event to finish with this status. The first cause stands, unless the application knows of it.
+    /// Dooms the event to finish with this status. The first cause stands, unless the application
+    /// knows of it.
     pub(super) fn fail(&mut self, failure: Arc<Failure>, status: cl_int) {
         if self.failure.as_ref().is_none_or(|first| first.is_known() && !failure.is_known()) {
             self.failure = Some(failure);
@@ -357,7 +363,8 @@ impl State {
 }
 
 impl Drop for Event {
-    /// Only a user event can be dropped with successors. Nothing can finish it now, so they fail rather than hang.
+    /// Only a user event can be dropped with successors. Nothing can finish it now, so they fail
+    /// rather than hang.
     fn drop(&mut self) {
         let successors = std::mem::take(&mut self.state.get_mut().successors);
         if !successors.is_empty() {

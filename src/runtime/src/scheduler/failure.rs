@@ -1,8 +1,9 @@
 //! How far a failure spreads.
 //!
-//! A command that names a failed event in its wait list always fails. One that merely stands behind it in a queue
-//! fails only if it was enqueued before the application learned of the failure. So a read never reports a crashed
-//! kernel's output as good, and a queue works again as soon as the application has seen the error.
+//! A command that names a failed event in its wait list always fails. One that merely stands behind
+//! it in a queue fails only if it was enqueued before the application learned of the failure. So a
+//! read never reports a crashed kernel's output as good, and a queue works again as soon as the
+//! application has seen the error.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

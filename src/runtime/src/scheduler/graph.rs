@@ -80,8 +80,8 @@ impl Event {
         }
     }
 
-    /// Ends the linking. If nothing holds the command back it runs here and now, and then an error of its own is
-    /// also returned. Otherwise the result says whether it ran.
+    /// Ends the linking. If nothing holds the command back it runs here and now, and then an error
+    /// of its own is also returned. Otherwise the result says whether it ran.
     pub(super) fn let_go(self: &Arc<Self>) -> Result<bool> {
         if self.state.lock().gates.let_start() != Next::Run {
             return Ok(false);
@@ -256,7 +256,8 @@ impl Event {
         }
     }
 
-    /// Puts the times in order, since some are the board's and some are guesses, and returns the last.
+    /// Puts the times in order, since some are the board's and some are guesses, and returns the
+    /// last.
     fn settle_times(&self, record: &mut Record, outcome: opencl_sys::cl_int) -> u64 {
         let times = &mut record.times;
         if times.submitted == 0 {

@@ -1,12 +1,14 @@
 //! The scheduler: one dependency graph, moved along by whichever thread is at hand.
 //!
-//! - Each command is an [`Event`], and an in-order [`Queue`] is a chain of them. There is no central list or lock.
+//! - Each command is an [`Event`], and an in-order [`Queue`] is a chain of them. There is no
+//!   central list or lock.
 //! - The thread that makes a command ready runs it. Only long work goes to a worker.
-//! - Waiters and enqueuers poll the devices themselves. Each device's service thread does so when nobody else does.
+//! - Waiters and enqueuers poll the devices themselves. Each device's service thread does so when
+//!   nobody else does.
 //! - The application's event callbacks run on a thread of their own.
 //!
-//! Locks are taken in this order: a queue's order, a predecessor, its successor, a queue's failure. None is held
-//! while a command, a callback or a destructor runs.
+//! Locks are taken in this order: a queue's order, a predecessor, its successor, a queue's failure.
+//! None is held while a command, a callback or a destructor runs.
 
 mod agenda;
 mod command;
@@ -39,11 +41,12 @@ use shuffle::Shuffle;
 
 use crate::Context;
 
-/// The workers that a context may have for each device: a transfer each way, a reprogramming, and one to spare.
+/// The workers that a context may have for each device: a transfer each way, a reprogramming, and
+/// one to spare.
 const WORKERS_PER_DEVICE: usize = 4;
 
-/// Runs the application's code: at once, or on the callback thread if this one is in the middle of a command, whose
-/// end that code might wait for.
+/// Runs the application's code: at once, or on the callback thread if this one is in the middle of
+/// a command, whose end that code might wait for.
 pub(crate) fn call_out(context: &Arc<Context>, work: impl FnOnce() + Send + 'static) {
     if !agenda::is_attended() {
         return work();

@@ -1,4 +1,5 @@
-//! Runs [`wake`](super::wake) under loom, which tries every interleaving and reports any that deadlocks.
+//! Runs [`wake`](super::wake) under loom, which tries every interleaving and reports any that
+//! deadlocks.
 
 use std::time::Duration;
 
@@ -6,7 +7,8 @@ use loom::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use loom::sync::{Arc, Mutex};
 use loom::thread::spawn;
 
-/// Stands in for [`super::sync`]. A wait here has no time limit, so that a lost wake-up is a deadlock.
+/// Stands in for [`super::sync`]. A wait here has no time limit, so that a lost wake-up is a
+/// deadlock.
 mod sync {
     use loom::sync::atomic::AtomicU32;
     pub(super) use loom::sync::atomic::{AtomicUsize, Ordering};
@@ -61,18 +63,24 @@ fn every_sleeper_wakes_and_sees_the_result() {
     });
 }
 
-/// The service thread decides to doze just as two threads each submit a launch whose interrupt will be lost.
+/// The service thread decides to doze just as other threads each submit a launch whose interrupt will
+/// be lost.
 #[test]
 fn the_service_thread_never_dozes_through_work() {
-    for was_awake in [false, true] {
-        loom::model(move || {
+    // With no bound, two submitters take half a minute.
+    for (was_awake, count, bound) in
+        [(false, 1, None), (true, 1, None), (false, 2, Some(3)), (true, 2, Some(3))]
+    {
+        let mut model = loom::model::Builder::new();
+        model.preemption_bound = bound;
+        model.check(move || {
             let shared = Arc::new((Workload::new(), sync::Futex::new(0)));
             let (workload, doorbell) = &*shared;
             if was_awake {
                 assert!(workload.begin());
                 workload.end();
             }
-            let submitters = [(); 2].map(|()| {
+            let submit = |_| {
                 let shared = shared.clone();
                 spawn(move || {
                     if shared.0.begin() {
@@ -80,7 +88,8 @@ fn the_service_thread_never_dozes_through_work() {
                         shared.1.wake_all();
                     }
                 })
-            });
+            };
+            let submitters: Vec<_> = (0..count).map(submit).collect();
             let ticket = doorbell.word().load(Ordering::Acquire);
             if workload.try_doze() {
                 doorbell.wait(ticket, Duration::MAX);
@@ -121,7 +130,8 @@ impl Node {
         }
     }
 
-    /// Makes the calls at once, each on its own thread, and returns the counts of runs and publications.
+    /// Makes the calls at once, each on its own thread, and returns the counts of runs and
+    /// publications.
     fn race(
         node: &Arc<Self>,
         calls: &[fn(&mut Gates) -> Next],

@@ -50,7 +50,8 @@ impl Pool {
         Self { name, limit, shared: Arc::default() }
     }
 
-    /// Has the task run on one of the pool's threads or, if the system will not give it even one, on this thread.
+    /// Has the task run on one of the pool's threads or, if the system will not give it even one,
+    /// on this thread.
     pub(super) fn run(&self, task: impl FnOnce() + Send + 'static) {
         let mut state = self.shared.state.lock();
         if state.tasks.len() >= state.idle && state.threads < self.limit {

@@ -25,7 +25,8 @@ pub struct Request {
     pub wants_event: bool,
 }
 
-/// A command queue. It has its cache lines to itself, so that threads with queues of their own do not contend.
+/// A command queue. It has its cache lines to itself, so that threads with queues of their own do
+/// not contend.
 #[repr(align(128))]
 pub struct Queue {
     header: Header,
@@ -37,7 +38,8 @@ pub struct Queue {
     properties: AtomicU64,
     /// Taken before the lock of any event.
     order: Mutex<Order>,
-    /// The latest failure of one of its commands, until the application learns of it. Taken last of all locks.
+    /// The latest failure of one of its commands, until the application learns of it. Taken last of
+    /// all locks.
     failure: Mutex<Option<Arc<Failure>>>,
     has_failure: AtomicBool,
     /// The callbacks of its events that are due and have not returned.
@@ -48,11 +50,11 @@ impl_object!(Queue, Kind::Queue, |this| Some(&this.context));
 
 #[derive(Default)]
 struct Order {
-    /// What a new command stands behind: the last command if the queue is in order, and else the last barrier.
-    /// An unfinished event is always kept alive by whatever it waits for.
+    /// What a new command stands behind: the last command if the queue is in order, and else the
+    /// last barrier. An unfinished event is always kept alive by whatever it waits for.
     last: Weak<Event>,
-    /// In an out-of-order queue, a hidden event that follows every command so far, and is let go when a marker, a
-    /// barrier or `clFinish` needs it.
+    /// In an out-of-order queue, a hidden event that follows every command so far, and is let go
+    /// when a marker, a barrier or `clFinish` needs it.
     gatherer: Option<Arc<Event>>,
 }
 
@@ -128,8 +130,8 @@ impl Queue {
         &self.property_list
     }
 
-    /// Turns properties on or off, as OpenCL 1.0 allowed, and returns those that it had. A change of order waits
-    /// for the commands so far.
+    /// Turns properties on or off, as OpenCL 1.0 allowed, and returns those that it had. A change
+    /// of order waits for the commands so far.
     pub fn set_properties(
         &self,
         changed: cl_command_queue_properties,
@@ -155,7 +157,8 @@ impl Queue {
         self.add(kind, request, Box::new(command), Role { follows_all: false, precedes_all: false })
     }
 
-    /// Adds a command that finishes after the wait list or, if that is empty, after every command so far.
+    /// Adds a command that finishes after the wait list or, if that is empty, after every command
+    /// so far.
     pub fn enqueue_marker(self: &Arc<Self>, request: &Request) -> Result<Arc<Event>> {
         let role = Role { follows_all: request.wait.is_empty(), precedes_all: false };
         self.add(CL_COMMAND_MARKER, request, Box::new(Nothing), role)
@@ -198,7 +201,8 @@ impl Queue {
         if request.blocking {
             event.wait()?;
         } else if !started {
-            // A stream of commands thus retires as fast as it is enqueued, with no other thread involved.
+            // A stream of commands thus retires as fast as it is enqueued, with no other thread
+            // involved.
             self.device().poll();
         }
         Ok(event)
@@ -288,8 +292,8 @@ impl Queue {
         }
     }
 
-    /// Waits for every command so far. It fails only if a command did whose event the application did not ask for,
-    /// and which it could therefore learn of in no other way.
+    /// Waits for every command so far. It fails only if a command did whose event the application
+    /// did not ask for, and which it could therefore learn of in no other way.
     pub fn finish(&self) -> Result<()> {
         self.drain();
         if let Some(failure) = self.unknown_failure() {

@@ -1,7 +1,8 @@
 //! The thread that keeps a device's work moving while the application makes no call.
 //!
-//! It sleeps until the board's interrupt. While work is outstanding it also looks every [`TICK`], so that a lost
-//! interrupt only delays. Soon after the work has ended it stops ticking, and an idle process uses no CPU.
+//! It sleeps until the board's interrupt. While work is outstanding it also looks every [`TICK`],
+//! so that a lost interrupt only delays. Soon after the work has ended it stops ticking, and an
+//! idle process uses no CPU.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +19,8 @@ use super::{Event, thread};
 use crate::{OpenDevice, Result, error};
 
 const TICK: Duration = Duration::from_millis(10);
-/// The ticks without work after which the thread dozes. Waking it costs more than a short launch does.
+/// The ticks without work after which the thread dozes. Waking it costs more than a short launch
+/// does.
 const IDLE_TICKS: u32 = 4;
 
 /// The naps between looks at something that gives no signal: short at first, in case it is quick.
@@ -54,7 +56,8 @@ struct Shared {
     /// The commands that have asked to be run again soon.
     polling: Mutex<VecDeque<Arc<Event>>>,
     any_polling: AtomicBool,
-    /// Whether the thread is taking short naps already, and so need not be woken for more of the same.
+    /// Whether the thread is taking short naps already, and so need not be woken for more of the
+    /// same.
     napping: AtomicBool,
     closed: AtomicBool,
 }

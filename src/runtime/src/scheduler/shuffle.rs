@@ -1,6 +1,8 @@
-//! `FABRICL_SEED`: runs commands in some other order that their dependencies allow, so that a missing one shows.
+//! `FABRICL_SEED`: runs commands in some other order that their dependencies allow, so that a
+//! missing one shows.
 //!
-//! Ready commands are held back until the application waits, polls or falls silent, and then picked at random.
+//! Ready commands are held back until the application waits, polls or falls silent, and then picked
+//! at random.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,7 +12,8 @@ use parking_lot::Mutex;
 use super::Event;
 use super::pool::Pool;
 
-/// How long the application must have enqueued nothing before the held commands run without being waited for.
+/// How long the application must have enqueued nothing before the held commands run without being
+/// waited for.
 const SILENCE: Duration = Duration::from_millis(20);
 /// A stream of independent commands is let go at this length, to keep memory flat.
 const MOST_HELD: usize = 4096;

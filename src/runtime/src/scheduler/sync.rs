@@ -18,7 +18,8 @@ impl Futex {
         &self.0
     }
 
-    /// Sleeps if the word has this value. A changed value, a signal and the time limit all mean "look again".
+    /// Sleeps if the word has this value. A changed value, a signal and the time limit all mean
+    /// "look again".
     pub(super) fn wait(&self, value: u32, limit: Duration) {
         futex::wait(&self.0, value, Some(limit), Scope::Private);
     }

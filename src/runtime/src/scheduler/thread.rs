@@ -2,12 +2,14 @@
 
 use std::io;
 use std::mem::MaybeUninit;
+use std::os::unix::thread::JoinHandleExt;
 use std::thread::{Builder, JoinHandle};
 
 /// Callbacks run on these threads, and may expect as much stack as a C thread has.
 const STACK_BYTES: usize = 8 << 20;
 
-/// Starts a thread that takes none of the application's signals, except those that its own faults raise.
+/// Starts a thread that takes none of the application's signals, except those that its own faults
+/// raise.
 pub(super) fn spawn(
     name: &str,
     work: impl FnOnce() + Send + 'static,
@@ -27,13 +29,13 @@ pub(super) fn spawn(
     handle
 }
 
-/// Waits for a thread to end. The last reference to a thread's owner may be dropped on that very thread, which is
-/// then left to end by itself.
+/// Waits for a thread to end. The last reference to a thread's owner may be dropped on that very
+/// thread, which is then left to end by itself.
 pub(super) fn join_unless_current(handle: JoinHandle<()>) {
-    // SAFETY: `pthread_self` has no precondition. Unlike `thread::current`, it works in a static destructor.
-    if std::os::unix::thread::JoinHandleExt::as_pthread_t(&handle)
-        != unsafe { libc::pthread_self() }
-    {
+    // SAFETY: `pthread_self` has no precondition. Unlike `thread::current`, it works in a static
+    // destructor.
+    let current = unsafe { libc::pthread_self() };
+    if handle.as_pthread_t() != current {
         let _ = handle.join();
     }
 }

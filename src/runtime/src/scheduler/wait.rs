@@ -1,7 +1,8 @@
 //! How a thread of the application waits.
 //!
-//! It first polls the devices itself, so that a short command finishes without any other thread of the process
-//! being woken. After [`SPIN`] it sleeps, and leaves the polling to the service threads.
+//! It first polls the devices itself, so that a short command finishes without any other thread of
+//! the process being woken. After [`SPIN`] it sleeps, and leaves the polling to the service
+//! threads.
 
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -59,8 +60,8 @@ fn spin(event: &Event) -> bool {
 /// Sleeps until the event has finished, or this thread's own occasional look finds progress.
 fn sleep(event: &Event, home: Option<&OpenDevice>) {
     let context = event.context();
-    // A board reports a deadlock only if the host waits for it. While the event's own device has work, the host may
-    // be waiting for just that, and may feed the other boards afterwards.
+    // A board reports a deadlock only if the host waits for it. While the event's own device has
+    // work, the host may be waiting for just that, and may feed the other boards afterwards.
     let _at_home = home.map(|home| home.board().host_waiting());
     let mut elsewhere = SmallVec::<[_; 2]>::new();
     let began = Instant::now();
@@ -85,8 +86,9 @@ fn sleep(event: &Event, home: Option<&OpenDevice>) {
     }
 }
 
-/// OpenCL does not promise that a callback has run when a wait returns, but programs written for runtimes that call
-/// it on the spot rely on that. The wait is short, since the callback may need a lock that the waiter holds.
+/// OpenCL does not promise that a callback has run when a wait returns, but programs written for
+/// runtimes that call it on the spot rely on that. The wait is short, since the callback may need a
+/// lock that the waiter holds.
 #[inline]
 pub(super) fn for_callbacks(queue: &Queue) {
     let due = [&queue.callbacks_due, &queue.context().scheduler().calls_due];

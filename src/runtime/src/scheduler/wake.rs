@@ -1,9 +1,10 @@
-//! The three places where one thread could miss another's signal. The `model` module checks this very file, under
-//! every interleaving, by supplying another `sync`.
+//! The three places where one thread could miss another's signal. The `model` module checks this
+//! very file, under every interleaving, by supplying another `sync`.
 
 use super::sync::{AtomicUsize, Futex, Ordering};
 
-/// Opens once, and wakes those who sleep on it. Opening makes no system call unless somebody sleeps.
+/// Opens once, and wakes those who sleep on it. Opening makes no system call unless somebody
+/// sleeps.
 pub(super) struct Latch(Futex);
 
 impl Latch {
@@ -35,8 +36,8 @@ impl Latch {
     }
 }
 
-/// Counts a device's outstanding work, and knows whether its service thread has gone to sleep for want of any.
-/// Both are in one word, so that the thread cannot doze off just as work arrives.
+/// Counts a device's outstanding work, and knows whether its service thread has gone to sleep for
+/// want of any. Both are in one word, so that the thread cannot doze off just as work arrives.
 pub(super) struct Workload(AtomicUsize);
 
 impl Workload {
@@ -99,8 +100,9 @@ enum Phase {
     Publishing,
 }
 
-/// Decides when one command runs and when its event completes. It lives under the event's lock, and whatever the
-/// order of the calls, it answers [`Next::Publish`] once and never has two threads run the command.
+/// Decides when one command runs and when its event completes. It lives under the event's lock, and
+/// whatever the order of the calls, it answers [`Next::Publish`] once and never has two threads run
+/// the command.
 #[derive(Debug)]
 pub(super) struct Gates {
     phase: Phase,
@@ -111,7 +113,8 @@ pub(super) struct Gates {
 }
 
 impl Gates {
-    /// Gates that stay shut until [`let_start`](Self::let_start) is called once more than predecessors hold them.
+    /// Gates that stay shut until [`let_start`](Self::let_start) is called once more than
+    /// predecessors hold them.
     pub(super) fn new() -> Self {
         Self { phase: Phase::Waiting, holding: 1, unfinished: 0 }
     }
