@@ -97,13 +97,13 @@ suite: all $(OUT)/c/suite ## Run the C suite. T=WORD selects tests, BOARDS=FILES
 
 PEERS ?= target/peers
 RUNS ?= 5
-BENCHMARKS ?= overhead channels growth kernels
+BENCHMARKS ?= overhead channels growth kernels checks
 
 $(OUT)/c/bench/%: test/bench/%.c test/bench/bench.c test/bench/bench.h
 	@mkdir -p $(@D)
 	@$(CC) $(C_FLAGS) -O2 -DBENCH_DIR='"$(CURDIR)/test/bench"' $(filter %.c,$^) -o $@ -pthread -lOpenCL -lm
 
-bench: all $(BENCHMARKS:%=$(OUT)/c/bench/%) ## Measure beside the peers. BENCHMARKS, T and RUNS narrow it
+bench: all $(addprefix $(OUT)/c/bench/,overhead channels growth kernels) ## Measure beside the peers. BENCHMARKS, T and RUNS narrow it
 	@test/bench/run $(OUT) '$(PEERS)' $(RUNS) '$(T)' $(BENCHMARKS)
 
 peers: ## Install PoCL (needs micromamba) and Intel's two runtimes (needs pip) into target/peers/
