@@ -1,6 +1,6 @@
 //! The board's DMA engine: a memory copy that takes several cores when it is large.
 
-use std::arch::x86_64::{__m256i, _mm_sfence, _mm256_loadu_si256, _mm256_stream_si256};
+use std::arch::x86_64::{_mm_sfence, _mm256_loadu_si256, _mm256_stream_si256};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread;
@@ -68,15 +68,16 @@ unsafe fn copy_in_parallel(from: usize, to: usize, len: usize) {
 unsafe fn copy_past_cache(from: *const u8, to: *mut u8, len: usize) {
     const LINE: usize = 64;
     let head = to.align_offset(LINE).min(len);
-    let end = head + (len - head) / LINE * LINE;
+    // The two halves advance together: two streams keep more of the memory's requests in flight.
+    let half = (len - head) / (2 * LINE) * LINE;
+    let end = head + 2 * half;
     // SAFETY: every offset is below `len`, and the streaming stores are aligned. The fence orders
     // them before whatever tells others of the copy.
     unsafe {
         to.copy_from_nonoverlapping(from, head);
-        for offset in (head..end).step_by(LINE) {
-            let (from, to) = (from.add(offset).cast::<__m256i>(), to.add(offset).cast::<__m256i>());
-            for part in 0..LINE / size_of::<__m256i>() {
-                _mm256_stream_si256(to.add(part), _mm256_loadu_si256(from.add(part)));
+        for line in (head..head + half).step_by(LINE) {
+            for at in [line, line + LINE / 2, line + half, line + half + LINE / 2] {
+                _mm256_stream_si256(to.add(at).cast(), _mm256_loadu_si256(from.add(at).cast()));
             }
         }
         _mm_sfence();
