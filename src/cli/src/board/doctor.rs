@@ -110,8 +110,7 @@ fn examine(report: &mut Report) -> Result<()> {
     }
     if let Err(error) = input::simulated_board() {
         report.require("board description", Err(error), "correct the file, or unset the variable");
-    }
-    if files::find(files::SIMULATOR).is_ok() {
+    } else if files::find(files::SIMULATOR).is_ok() {
         let result =
             compile::try_out(TEST_KERNEL.to_bytes()).map(|()| "builds a kernel".to_owned());
         report.require(

@@ -9,12 +9,15 @@ use parking_lot::Mutex;
 
 use super::cache::{Cache, Key};
 
+/// The most processes that are kept for later builds.
+const MAX_IDLE: usize = 8;
+
 pub(super) struct Compiler {
     /// The board without a design, so that what is loaded has no bearing on a build.
     bare_board: Design,
-    /// The process of an earlier build. It has its tools started, so it answers sooner than a new
+    /// The processes of earlier builds. They have LLVM loaded, so they answer sooner than a new
     /// one. Builds that overlap each get their own.
-    idle: Mutex<Option<Child>>,
+    idle: Mutex<Vec<Child>>,
 }
 
 impl Compiler {
@@ -54,7 +57,7 @@ impl Compiler {
 
     fn ask(&self, path: &Path, request: &[u8]) -> Result<Reply, String> {
         // An idle process may have been killed since, which is no fault of this program.
-        let idle = self.idle.lock().take();
+        let idle = self.idle.lock().pop();
         let (reply, child) = match idle.map(|child| exchange(child, request)) {
             Some(Ok(answered)) => answered,
             _ => {
@@ -65,8 +68,11 @@ impl Compiler {
                 )?
             }
         };
-        let surplus = self.idle.lock().replace(child);
-        drop(surplus);
+        // A surplus process is ended after the lock has been let go, as `child` is older.
+        let mut idle = self.idle.lock();
+        if idle.len() < MAX_IDLE {
+            idle.push(child);
+        }
         Ok(reply)
     }
 }
