@@ -2,9 +2,11 @@
 #include "images.h"
 
 #include <glob.h>
+#include <linux/capability.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -77,6 +79,18 @@ TEST_ONCE(cache_that_cannot_be_written_is_passed_over) {
     struct rig rig = rig_with_cache("a file/cache");
     CHECK_EQ(build_and_run(&rig), 1);
     CHECK(strcmp(last_message(), "") == 0);
+}
+
+TEST_ONCE(cache_without_write_permission_is_passed_over) {
+    /* Without its capabilities, root too obeys permissions. The driver is loaded before they go. */
+    struct rig rig = rig_with_cache("cache");
+    rig_build(&rig, "kernel void first(void) {}", NULL);
+    CHECK_EQ(RUN("sh", "-c", "rm -r cache && mkdir -m 500 cache").status, 0);
+    struct __user_cap_header_struct self = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = {0};
+    CHECK_EQ(syscall(SYS_capset, &self, none), 0);
+    CHECK_EQ(build_and_run(&rig), 1);
+    CHECK_EQ(entries().gl_pathc, 0);
 }
 
 TEST_ONCE(cache_can_be_turned_off) {
