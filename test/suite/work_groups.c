@@ -166,6 +166,19 @@ TEST_PATHS(calls_reach_a_private_array_that_lives_across_a_barrier) {
     for (int i = 0; i < 40; i++) CHECK_EQ(out[i], 5 + i);
 }
 
+/* LLVM's values are bare pointers, and a use of an erased one crashes only now and then. */
+TEST_ONCE(the_compiler_touches_no_erased_instruction) {
+    write_text("k.cl", "kernel void k(global int *out) {\n"
+                       "    int first[24] = {0}, second[24] = {0}, i = get_global_id(0);\n"
+                       "    first[out[i] % 24] = second[i % 24] = i;\n"
+                       "    out[i] = first[i % 7] + second[out[i] % 5];\n"
+                       "}\n");
+    struct outcome checked = RUN("valgrind", "--quiet", "--trace-children=yes", "--undef-value-errors=no",
+                                 built_file("fabricl"), "compile", "-report", "k.cl");
+    CHECK_CONTAINS(checked.output, "'k': vectorised across");
+    CHECK(!strstr(checked.output, "Invalid "));
+}
+
 TEST_PATHS(restrict_does_not_carry_a_value_over_a_barrier) {
     run(prepared(program, "restricted"), 64, 64);
     for (int i = 0; i < 64; i++) CHECK_EQ(out[i], (i ^ 32) + 1000);

@@ -128,6 +128,14 @@ impl Value {
         self.blocks().into_iter().flat_map(Block::iter).collect()
     }
 
+    /// A function's private variables. The list stays valid while their users are erased, which a
+    /// lazy filter over [`instructions`](Self::instructions) would not.
+    pub fn variables(self) -> Vec<Self> {
+        let mut variables = self.instructions();
+        variables.retain(|instruction| instruction.is(Opcode::LLVMAlloca));
+        variables
+    }
+
     /// Adds an empty block at its end.
     pub fn add_block(self) -> Block {
         Block(llvm!(LLVMAppendBasicBlockInContext(self.ty().context(), self.0, c"".as_ptr())))

@@ -30,11 +30,7 @@ struct Shift {
 
 /// Chooses the form of each shift register in a function. Returns whether there were any.
 pub fn settle(unit: Unit, function: Value) -> bool {
-    let arrays = function
-        .instructions()
-        .into_iter()
-        .filter(|instruction| instruction.is(Opcode::LLVMAlloca));
-    arrays.filter_map(|array| settle_array(unit, array)).count() > 0
+    function.variables().into_iter().filter_map(|array| settle_array(unit, array)).count() > 0
 }
 
 fn settle_array(unit: Unit, array: Value) -> Option<()> {

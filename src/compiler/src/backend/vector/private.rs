@@ -15,11 +15,6 @@ const UNROLLED_GRAINS: i64 = 8;
 
 /// Interleaves the arrays that allow it, and returns them. Each now has room for all lanes.
 pub fn interleave(unit: Unit, item: Item, lanes: u32) -> HashSet<Value> {
-    let arrays = item
-        .function
-        .instructions()
-        .into_iter()
-        .filter(|instruction| instruction.is(Opcode::LLVMAlloca));
     let rewrite = |array| {
         let uses = Uses::of(array)?;
         let grain = uses.grain(unit)?;
@@ -32,7 +27,7 @@ pub fn interleave(unit: Unit, item: Item, lanes: u32) -> HashSet<Value> {
         redirect(unit, array, start, lanes.into());
         Some(wide)
     };
-    arrays.filter_map(rewrite).collect()
+    item.function.variables().into_iter().filter_map(rewrite).collect()
 }
 
 /// Everything that is done with an array's address.
