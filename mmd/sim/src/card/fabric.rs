@@ -280,12 +280,14 @@ impl Fabric {
     fn launch(&mut self, index: usize, kernel: u32) -> Result<()> {
         self.select()?;
         self.stir(Use::Input);
-        let (invocation, args) = self.kernels[index].launch();
-        message::encode_into(&Command::Launch { kernel, invocation, args }, &mut self.command);
-        if self.command.len() > MAX_RECORD {
-            bail!("{} bytes of arguments are more than the board takes", args.len());
+        let command = self.kernels[index].launch(kernel);
+        if command.len() > MAX_RECORD {
+            bail!("the arguments are more than the {MAX_RECORD} bytes that the board takes");
         }
-        self.send_encoded();
+        if !self.process.as_mut().is_some_and(|process| process.try_send(command)) {
+            command.clone_into(&mut self.command);
+            self.send_encoded();
+        }
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use std::ops::Range;
 use fabricl_format::autodiscovery::{AddressSpace, Kernel};
 use fabricl_format::registers::{Invocation, KernelMap, STATUS, status};
 
+use crate::shared::message::{self, Command};
 use crate::shared::to_usize;
 
 /// Only a runtime that knows our extension takes results, so old ones are dropped.
@@ -37,6 +38,8 @@ pub struct KernelRegisters {
     map: &'static KernelMap,
     /// The invocation image and the arguments.
     shadow: Vec<u8>,
+    /// The last launch's command, or nothing if the image has been written since.
+    command: Vec<u8>,
     /// Launches that have started and not ended.
     outstanding: u32,
     /// Launches that have ended and that the host has not counted.
@@ -66,6 +69,7 @@ impl KernelRegisters {
         Self {
             map,
             shadow,
+            command: Vec::new(),
             outstanding: 0,
             finished: 0,
             acknowledged: 0,
@@ -131,6 +135,9 @@ impl KernelRegisters {
         if let Some((part, at)) =
             overlap(offset, bytes.len(), self.map.invocation, self.shadow.len())
         {
+            if at.start < self.map.invocation_len() {
+                self.command.clear();
+            }
             self.shadow[at].copy_from_slice(&bytes[part]);
         }
         let low_byte = |register| {
@@ -166,10 +173,17 @@ impl KernelRegisters {
         Requests { start: self.map.start.is_none() && value & status::START != 0, resume }
     }
 
-    /// The range and the arguments that a launch would have now.
-    pub fn launch(&self) -> (Invocation, &[u8]) {
+    /// The encoded command for a launch with what the registers hold now. `kernel` is its index.
+    pub fn launch(&mut self, kernel: u32) -> &[u8] {
         let (image, args) = self.shadow.split_at(self.map.invocation_len());
-        (Invocation::from_bytes(image), args)
+        if self.command.is_empty() {
+            let invocation = Invocation::from_bytes(image);
+            message::encode_into(&Command::Launch { kernel, invocation, args }, &mut self.command);
+        } else {
+            let start = self.command.len() - args.len();
+            self.command[start..].copy_from_slice(args);
+        }
+        &self.command
     }
 
     /// Ends the oldest launch, which must exist.
@@ -243,6 +257,24 @@ mod tests {
         u32::from_le_bytes(word)
     }
 
+    fn launch(registers: &mut KernelRegisters) -> (Invocation, Vec<u8>) {
+        match message::decode(registers.launch(3)) {
+            Some(Command::Launch { kernel: 3, invocation, args }) => (invocation, args.to_vec()),
+            other => panic!("{other:?}"),
+        }
+    }
+
+    #[test]
+    fn a_launch_takes_what_was_written_since_the_last() {
+        let registers = &mut registers(5);
+        assert_eq!(launch(registers), (Invocation::SINGLE_ITEM, vec![0; 6]));
+        registers.write(0x80, &[9]);
+        assert_eq!(launch(registers), (Invocation::SINGLE_ITEM, vec![9, 0, 0, 0, 0, 0]));
+        let wide = Invocation { global_size: [70_000, 1, 1], ..Invocation::SINGLE_ITEM };
+        registers.write(registers.map.invocation, &wide.to_bytes());
+        assert_eq!(launch(registers), (wide, vec![9, 0, 0, 0, 0, 0]));
+    }
+
     #[test]
     fn each_map_launches_and_finishes_at_the_hardware_offsets() {
         for (version, start, counter, args) in
@@ -251,7 +283,7 @@ mod tests {
             let registers = &mut registers(version);
             assert!(!registers.write(args, &[1, 2, 3, 4, 5, 6, 7]).start);
             assert!(registers.write(start, &1u32.to_le_bytes()).start);
-            assert_eq!(registers.launch(), (Invocation::SINGLE_ITEM, &[1, 2, 3, 4, 5, 6][..]));
+            assert_eq!(launch(registers), (Invocation::SINGLE_ITEM, vec![1, 2, 3, 4, 5, 6]));
             assert_eq!(read(registers, 0), version << 16 | 0x8000);
             registers.finish(DONE, 0);
             assert_eq!(read(registers, 0), version << 16 | 2);

@@ -76,7 +76,7 @@ pub enum Command<'a> {
         /// The range.
         #[serde(with = "InvocationFields")]
         invocation: Invocation,
-        /// The argument registers.
+        /// The argument registers. They are the last bytes of the record.
         #[serde(with = "serde_bytes")]
         args: &'a [u8],
     },
@@ -149,8 +149,10 @@ pub enum Event<'a> {
         /// Its index in the autodiscovery string.
         kernel: u32,
         /// When it began, on the monotonic clock.
+        #[serde(with = "postcard::fixint::le")]
         start_ns: u64,
         /// When it ended.
+        #[serde(with = "postcard::fixint::le")]
         end_ns: u64,
         /// The bytes used in its printf buffer.
         printf_bytes: u32,

@@ -232,8 +232,9 @@ impl Circuit {
             return block.start();
         }
         outcome.printf = records;
-        self.reports
-            .extend(self.running.pop_front().map(|launch| Report::Finished(launch.outcome)));
+        if let Some(launch) = self.running.pop_front() {
+            self.reports.push_back(Report::Finished(launch.outcome));
+        }
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::arguments::{Argument, Arguments};
 use super::{Kernel, LOCAL_MEMORY_BYTES, NdRange, Target};
-use crate::memory::{Bound, Moves, Operands, Pins};
+use crate::memory::{Moves, Operands};
 use crate::program::{Claim, HostPipe, Invocation, not_built_for, printf_buffer_bytes};
 use crate::{
     Command, Error, Event, Job, Lane, Nothing, OpenDevice, Progress, Queue, Request, Result, bail,
@@ -24,8 +24,6 @@ struct Launch {
     range: Range,
     args: SmallVec<[u8; 64]>,
     operands: Operands,
-    /// For each buffer, where its address goes in `args`, and its slot among the operands.
-    buffers: SmallVec<[(usize, usize); 4]>,
     /// In the order of their arguments.
     pipes: Vec<Arc<HostPipe>>,
 }
@@ -56,7 +54,7 @@ impl Kernel {
 
         // This outlives the lock: it may come to hold the last reference to a buffer, whose
         // destructor callbacks are the application's code.
-        let mut launch = Launch::new(target.clone());
+        let mut launch = Launch::new(Arc::clone(target));
         let mut arguments = self.arguments.lock();
         self.copy_arguments(&arguments, device, &mut launch)?;
         if range.is_empty() {
@@ -88,9 +86,11 @@ impl Kernel {
         device: &OpenDevice,
         launch: &mut Launch,
     ) -> Result<()> {
-        let Launch { target, args, operands, buffers, pipes, .. } = launch;
+        let Launch { target, args, operands, pipes, .. } = launch;
         let mut has_local = false;
-        args.extend_from_slice(&arguments.packed);
+        let buffers = arguments.values.iter().filter(|value| matches!(value, Argument::Buffer(_)));
+        *operands = Operands::with_capacity(buffers.count());
+        *args = SmallVec::from_slice(&arguments.packed);
         for (index, (value, parameter)) in
             arguments.values.iter().zip(&target.signature.parameters).enumerate()
         {
@@ -107,17 +107,14 @@ impl Kernel {
                             self.describe(index)
                         );
                     };
-                    buffers.push((
-                        parameter.offset,
-                        operands.add_buffer(buffer, parameter.memory, parameter.access),
-                    ));
+                    operands.add_buffer(buffer, parameter.offset, parameter.memory, parameter.access);
                 }
                 Argument::Pointer(pointer) => {
                     let named = |error: Error| {
                         error!(error.code(), "{}: {}", self.describe(index), error.message())
                     };
                     pointer.check(device, parameter.memory).map_err(named)?;
-                    operands.add_pointer(pointer.clone());
+                    operands.add_pointer(pointer);
                 }
                 Argument::Local(_) => has_local = true,
                 Argument::Pipe(pipe) => pipes.push(pipe.clone()),
@@ -126,8 +123,8 @@ impl Kernel {
         if has_local {
             self.place_local(arguments, target, args)?;
         }
-        for pointer in arguments.pointer_lists.iter().flatten() {
-            operands.add_pointer(pointer.clone());
+        for list in &arguments.pointer_lists {
+            list.iter().for_each(|pointer| operands.add_pointer(pointer));
         }
         if arguments.indirect.contains(&true) {
             operands.set_indirect();
@@ -171,45 +168,23 @@ impl Kernel {
 
 impl Launch {
     fn new(target: Arc<Target>) -> Self {
-        let range = Range { dimensions: 1, global: [1; 3], local: [1; 3], offset: [0; 3] };
-        Self {
-            target,
-            range,
-            args: SmallVec::new(),
-            operands: Operands::default(),
-            buffers: SmallVec::new(),
-            pipes: Vec::new(),
-        }
+        let (args, operands, pipes) = Default::default();
+        Self { target, range: Range::SINGLE, args, operands, pipes }
     }
 
-    /// Pins the operands where the kernel needs them, or says what to wait for.
-    fn bind(&self, job: &Job) -> Result<Result<Box<Pins>, Progress>> {
-        let moves = match (job.is_early(), job.may_block()) {
-            (true, _) => Moves::Forbidden,
-            (false, false) => Moves::Small,
-            (false, true) => Moves::Allowed,
-        };
-        Ok(match self.operands.bind(job.context(), job.device(), moves)? {
-            Bound::Ready(pins) => Ok(Box::new(pins)),
-            Bound::Blocked if job.is_early() => Err(Progress::Behind),
-            Bound::Blocked if job.may_block() => Err(Progress::Polling),
-            Bound::Blocked => Err(Progress::Offload),
-        })
-    }
-}
-
-impl Command for Launch {
-    fn run(&mut self, job: &Job) -> Result<Progress> {
-        let pins = match self.bind(job)? {
-            Ok(pins) => pins,
-            Err(progress) => return Ok(progress),
+    /// Pins the operands and hands the launch over, or says what to wait for.
+    fn submit(&mut self, job: &Job) -> Result<Progress> {
+        let (moves, if_blocked) = match (job.is_early(), job.may_block()) {
+            (true, _) => (Moves::Forbidden, Progress::Behind),
+            (false, false) => (Moves::Small, Progress::Offload),
+            (false, true) => (Moves::Allowed, Progress::Polling),
         };
         let (device, kernel) = (job.device(), self.target.definition());
-        let Target { instance, index, signature, .. } = &*self.target;
-        for &(offset, slot) in &self.buffers {
-            self.args[offset..][..size_of::<u64>()]
-                .copy_from_slice(&pins.address(slot).to_le_bytes());
+        if !self.operands.pin(job.context(), device, moves)? {
+            return Ok(if_blocked);
         }
+        self.operands.write_addresses(&mut self.args);
+        let Target { instance, index, signature, .. } = &*self.target;
         let printf = (!kernel.printf_strings.is_empty())
             .then(|| instance.printf_buffer(device, *index))
             .transpose()?;
@@ -234,11 +209,20 @@ impl Command for Launch {
                 kernel: *index,
                 range: &self.range,
                 args: &self.args,
-                pins,
+                operands: &mut self.operands,
                 printf,
                 pipes: &self.pipes,
             },
         )
+    }
+}
+
+impl Command for Launch {
+    fn run(&mut self, job: &Job) -> Result<Progress> {
+        let progress = self.submit(job);
+        // The circuit has taken the operands of a launch that is under way.
+        self.operands.unpin();
+        progress
     }
 
     fn lane(&self) -> Option<Lane> {

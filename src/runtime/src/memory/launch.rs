@@ -1,16 +1,14 @@
-//! The memory of a kernel launch: checking its pointers, and holding its buffers in place.
+//! The memory of a kernel launch, and holding it in place.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use fabricl_format::autodiscovery::AllocTypes;
-use fabricl_format::registers::address;
 use opencl_sys::{CL_INVALID_ARG_VALUE, CL_MEM_OBJECT_ALLOCATION_FAILURE, CL_MEM_READ_ONLY};
-use smallvec::SmallVec;
 
-use super::allocation::{Allocation, AllocationKind, Backing, ContextMemory, is_tagged};
+use super::allocation::Allocation;
 use super::buffer::Buffer;
 use super::copies::{Intent, Lease, Locked, Site};
 use super::device::{Block, DeviceMemory, Room};
+use super::pointer::{Pointer, Target};
 use super::storage::{Storage, tick};
 use super::{SMALL_MOVE, wide};
 use crate::{Context, Event, OpenDevice, Result, ensure, error, settings};
@@ -26,7 +24,7 @@ pub enum Access {
     Write,
 }
 
-/// How much [`Operands::bind`] may move.
+/// How much [`Operands::pin`] may move.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Moves {
     /// Nothing: an earlier launch may still write the buffers.
@@ -37,191 +35,61 @@ pub enum Moves {
     Allowed,
 }
 
-/// A pointer that the application gave a kernel. It keeps nothing alive.
-///
-/// Any value is allowed, since only following a bad one is a mistake.
-#[derive(Clone)]
-pub struct Pointer {
-    address: u64,
-    target: Target,
-}
-
-#[derive(Clone)]
-enum Target {
-    Unknown,
-    Allocation(Weak<Allocation>),
-    Buffer(Weak<Buffer>),
-}
-
-impl ContextMemory {
-    /// Finds what a USM pointer, an SVM pointer or a buffer's device address points into.
-    pub fn pointer(&self, address: u64) -> Pointer {
-        let allocation = self.find(address).map(|found| Target::Allocation(Arc::downgrade(&found)));
-        let buffer = || {
-            self.addressed
-                .read()
-                .get(address)
-                .map(|(_, buffer)| Target::Buffer(Weak::clone(buffer)))
-        };
-        Pointer { address, target: allocation.or_else(buffer).unwrap_or(Target::Unknown) }
-    }
-}
-
-impl Pointer {
-    /// The value.
-    pub fn address(&self) -> u64 {
-        self.address
-    }
-
-    /// Whether it pointed into an allocation or buffer of the context.
-    pub fn is_known(&self) -> bool {
-        !matches!(self.target, Target::Unknown)
-    }
-
-    /// Refuses a pointer that a kernel on `device` cannot follow through an argument wired to `memory`.
-    pub fn check(&self, device: &OpenDevice, memory: Option<usize>) -> Result<()> {
-        match &self.target {
-            Target::Allocation(allocation) => allocation
-                .upgrade()
-                .map_or(Ok(()), |allocation| self.check_allocation(&allocation, device, memory)),
-            Target::Buffer(buffer) => {
-                let Some(buffer) = buffer.upgrade() else { return Ok(()) };
-                let locked = buffer.storage()?.lock();
-                let named = |block: &Block| {
-                    !is_tagged(self.address)
-                        || block.device().index() == address::device_of(self.address)
-                };
-                locked
-                    .replica_where(0, named)
-                    .map_or(Ok(()), |(_, block)| self.check_block(block, device, memory))
-            }
-            Target::Unknown => Ok(()),
-        }
-    }
-
-    fn check_block(&self, block: &Block, device: &OpenDevice, memory: Option<usize>) -> Result<()> {
-        ensure!(
-            block.is_on(device),
-            CL_INVALID_ARG_VALUE,
-            "{:#x} points into the memory of another board: {}, not {}",
-            self.address,
-            block.device().device().name(),
-            device.device().name()
-        );
-        self.check_memory(device, Some(block.memory()), memory)
-    }
-
-    fn check_memory(
-        &self,
-        device: &OpenDevice,
-        actual: Option<usize>,
-        wanted: Option<usize>,
-    ) -> Result<()> {
-        let Some((actual, wanted)) = actual.zip(wanted) else { return Ok(()) };
-        ensure!(
-            actual == wanted,
-            CL_INVALID_ARG_VALUE,
-            "{:#x} points into memory {}, but the argument's buffer_location is {}, and a pointer cannot move",
-            self.address,
-            device.memory().name(actual),
-            device.memory().name(wanted)
-        );
-        Ok(())
-    }
-
-    fn check_allocation(
-        &self,
-        allocation: &Allocation,
-        device: &OpenDevice,
-        memory: Option<usize>,
-    ) -> Result<()> {
-        let piece = match &allocation.backing {
-            Backing::Board(block) => return self.check_block(block, device, memory),
-            Backing::Host { piece, .. } => piece,
-        };
-        let (address, kind) = (self.address, allocation.kind.name());
-        ensure!(
-            piece.is_visible_to(device),
-            CL_INVALID_ARG_VALUE,
-            "{address:#x} points into {kind} of another board than {}",
-            device.device().name()
-        );
-        let Some(wanted) = memory else { return Ok(()) };
-        if let Some(location) = allocation.location {
-            return self.check_memory(device, device.memory().at_location(location), memory);
-        }
-        let needed = if allocation.kind == AllocationKind::Shared {
-            AllocTypes::SHARED
-        } else {
-            AllocTypes::HOST
-        };
-        ensure!(
-            device.memory().reaches_host(memory, needed),
-            CL_INVALID_ARG_VALUE,
-            "{address:#x} points into {kind}, but the argument's buffer_location is {}, which takes none",
-            device.memory().name(wanted)
-        );
-        Ok(())
-    }
-}
-
 struct Operand {
+    /// While it is pinned: its copy, and the address of the whole storage there. This comes first, so
+    /// that the buffer's memory is free by the time its callbacks run.
+    pin: Option<(Lease, u64)>,
     buffer: Arc<Buffer>,
     memory: Option<usize>,
     access: Access,
-    /// Its place among those that [`Operands::add_buffer`] was given.
-    slot: Option<usize>,
+    /// Where its address goes in the packed arguments, unless the kernel has that already.
+    offset: Option<usize>,
 }
 
 /// Everything in memory that one launch may touch. It keeps all of it alive.
+///
+/// Dropping it may be the end of a buffer, and so run the application's destructor callbacks.
 #[derive(Default)]
 pub struct Operands {
-    buffers: SmallVec<[Operand; 4]>,
-    slots: usize,
-    allocations: SmallVec<[Arc<Allocation>; 4]>,
+    buffers: Vec<Operand>,
+    allocations: Vec<Arc<Allocation>>,
+    /// While it is pinned: the allocations whose watches let the kernel write.
+    opened: Vec<Arc<Allocation>>,
     indirect: bool,
 }
 
-/// What came of [`Operands::bind`].
-#[expect(
-    clippy::large_enum_variant,
-    reason = "the large variant is the usual one, and boxing would allocate"
-)]
-pub enum Bound {
-    /// The launch can start.
-    Ready(Pins),
-    /// More would have to move than was allowed; or, with [`Moves::Allowed`], other commands hold the
-    /// room that the launch needs, so it should try again later.
-    Blocked,
-}
-
-/// Why one buffer could not be bound.
+/// Why one buffer could not be pinned.
 enum Obstacle {
     Moves,
     Room(usize),
 }
 
 impl Operands {
-    /// Adds a buffer for an argument wired to `memory`. Returns the slot for [`Pins::address`].
+    /// No operands, with room for so many buffers.
+    pub fn with_capacity(buffers: usize) -> Self {
+        let (allocations, opened) = Default::default();
+        Self { buffers: Vec::with_capacity(buffers), allocations, opened, indirect: false }
+    }
+
+    /// Adds a buffer for the argument at `offset` in the packed bytes, which is wired to `memory`.
     pub fn add_buffer(
         &mut self,
         buffer: Arc<Buffer>,
+        offset: usize,
         memory: Option<usize>,
         access: Access,
-    ) -> usize {
+    ) {
         let access = if buffer.flags() & CL_MEM_READ_ONLY != 0 { Access::Read } else { access };
-        self.buffers.push(Operand { buffer, memory, access, slot: Some(self.slots) });
-        self.slots += 1;
-        self.slots - 1
+        self.buffers.push(Operand { pin: None, buffer, memory, access, offset: Some(offset) });
     }
 
     /// Adds what a pointer points into, if that still exists.
-    pub fn add_pointer(&mut self, pointer: Pointer) {
-        match pointer.target {
+    pub fn add_pointer(&mut self, pointer: &Pointer) {
+        match &pointer.target {
             Target::Allocation(allocation) => self.allocations.extend(allocation.upgrade()),
             Target::Buffer(buffer) => {
                 let operand =
-                    |buffer| Operand { buffer, memory: None, access: Access::Write, slot: None };
+                    |buffer| Operand { pin: None, buffer, memory: None, access: Access::Write, offset: None };
                 self.buffers.extend(buffer.upgrade().map(operand));
             }
             Target::Unknown => {}
@@ -238,32 +106,32 @@ impl Operands {
         Uses { allocations: self.allocations.clone(), indirect: self.indirect }
     }
 
-    /// Puts each buffer where its argument needs it, and pins it there.
-    pub fn bind(
-        &self,
-        context: &Arc<Context>,
-        device: &Arc<OpenDevice>,
-        moves: Moves,
-    ) -> Result<Bound> {
-        let mut compacted = SmallVec::<[usize; 2]>::new();
+    /// Puts each buffer where its argument needs it, pins it there, and says whether that could be
+    /// done. It cannot if more would have to move than is allowed or, with [`Moves::Allowed`], if other
+    /// commands hold the room for now.
+    ///
+    /// Whatever the outcome, a launch that does not start must be [unpinned](Self::unpin).
+    pub fn pin(&mut self, context: &Context, device: &Arc<OpenDevice>, moves: Moves) -> Result<bool> {
+        let mut compacted = Vec::new();
         loop {
-            let (operand, memory) = match self.try_bind(device, moves, !compacted.is_empty())? {
-                Ok(mut pins) => {
-                    self.hold_allocations(context, &mut pins);
-                    return Ok(Bound::Ready(pins));
+            let (index, memory) = match self.try_pin(device, moves, !compacted.is_empty())? {
+                Ok(()) => {
+                    self.open_watches(context);
+                    return Ok(true);
                 }
-                Err((_, Obstacle::Moves)) => return Ok(Bound::Blocked),
-                Err((operand, Obstacle::Room(memory))) => (operand, memory),
+                Err((_, Obstacle::Moves)) => return Ok(false),
+                Err((index, Obstacle::Room(memory))) => (index, memory),
             };
+            self.unpin();
             // The launch's own buffers may lie so that the gaps between them are too small. They are
             // unpinned now, so room can be made for all of them in one piece.
             let needed = self.movable_bytes(device, memory)?;
             let room = DeviceMemory::make_room(device, memory, needed)?;
             if room == Room::Pinned || (room == Room::Made && compacted.contains(&memory)) {
-                return Ok(Bound::Blocked);
+                return Ok(false);
             }
             if room == Room::Full {
-                let size = operand.buffer.storage()?.size();
+                let size = self.buffers[index].buffer.storage()?.size();
                 let cause = DeviceMemory::full(device, memory, size);
                 return Err(error!(
                     CL_MEM_OBJECT_ALLOCATION_FAILURE,
@@ -271,6 +139,22 @@ impl Operands {
                 ));
             }
             compacted.push(memory);
+        }
+    }
+
+    /// Lets the buffers move again.
+    pub fn unpin(&mut self) {
+        self.buffers.iter_mut().for_each(|operand| operand.pin = None);
+        self.close_watches();
+    }
+
+    /// Writes the pinned buffers' addresses into the packed arguments.
+    pub fn write_addresses(&self, args: &mut [u8]) {
+        for operand in &self.buffers {
+            if let (Some(offset), Some((_, base))) = (operand.offset, &operand.pin) {
+                let address = base + wide(operand.buffer.origin());
+                args[offset..][..size_of::<u64>()].copy_from_slice(&address.to_le_bytes());
+            }
         }
     }
 
@@ -290,49 +174,41 @@ impl Operands {
         Ok(counted.iter().map(|storage| storage.size().next_multiple_of(super::BASE_ALIGN)).sum())
     }
 
-    fn try_bind(
-        &self,
+    /// Pins the buffers, or gives the index of one that cannot be.
+    fn try_pin(
+        &mut self,
         device: &Arc<OpenDevice>,
         moves: Moves,
         packed: bool,
-    ) -> Result<Result<Pins, (&Operand, Obstacle)>> {
-        let mut pins = Pins::default();
-        pins.addresses.resize(self.slots, 0);
+    ) -> Result<Result<(), (usize, Obstacle)>> {
         if self.buffers.is_empty() {
-            return Ok(Ok(pins));
+            return Ok(Ok(()));
         }
         let now = tick();
         // Where one buffer is in two memories at once, the copy that is claimed last is the one that counts.
-        let writers = self.buffers.iter().filter(|operand| operand.access == Access::Write);
-        for operand in
-            self.buffers.iter().filter(|operand| operand.access != Access::Write).chain(writers)
-        {
-            match operand.bind(device, moves, packed, now)? {
-                Ok((lease, address)) => {
-                    operand.slot.inspect(|&slot| {
-                        pins.addresses[slot] = address + wide(operand.buffer.origin())
-                    });
-                    pins.buffers.push((lease, Arc::clone(&operand.buffer)));
+        for writes in [false, true] {
+            for (index, operand) in self.buffers.iter_mut().enumerate() {
+                if (operand.access == Access::Write) == writes {
+                    match operand.lease(device, moves, packed, now)? {
+                        Ok(pin) => operand.pin = Some(pin),
+                        Err(obstacle) => return Ok(Err((index, obstacle))),
+                    }
                 }
-                Err(obstacle) => return Ok(Err((operand, obstacle))),
             }
         }
-        self.check_aliases(&pins)?;
-        Ok(Ok(pins))
+        self.check_aliases().map(Ok)
     }
 
     /// Refuses a launch that could write the same bytes in two memories, since one write would be lost.
-    fn check_aliases(&self, pins: &Pins) -> Result<()> {
+    fn check_aliases(&self) -> Result<()> {
         let writers = self
             .buffers
             .iter()
-            .filter(|operand| operand.access == Access::Write && operand.slot.is_some());
+            .filter(|operand| operand.access == Access::Write && operand.offset.is_some());
         if writers.clone().all(|operand| operand.memory.is_none()) {
             return Ok(());
         }
-        let base = |operand: &Operand| {
-            operand.slot.map(|slot| pins.addresses[slot] - wide(operand.buffer.origin()))
-        };
+        let base = |operand: &Operand| operand.pin.as_ref().map(|&(_, base)| base);
         for (position, a) in writers.clone().enumerate() {
             for b in writers.clone().take(position) {
                 let (here, there) = (a.buffer.range(), b.buffer.range());
@@ -349,20 +225,31 @@ impl Operands {
         Ok(())
     }
 
-    fn hold_allocations(&self, context: &Context, pins: &mut Pins) {
-        pins.allocations.clone_from(&self.allocations);
-        if settings().check {
-            pins.allocations.extend(if self.indirect {
-                context.memory().watched()
-            } else {
-                Vec::new()
-            });
-            for allocation in &pins.allocations {
-                allocation.watch.iter().for_each(|watch| {
-                    watch.open(context, 0..allocation.size(), "at the next launch")
-                });
+    fn open_watches(&mut self, context: &Context) {
+        if !settings().check {
+            return;
+        }
+        self.opened.clone_from(&self.allocations);
+        if self.indirect {
+            self.opened.extend(context.memory().watched());
+        }
+        for allocation in &self.opened {
+            if let Some(watch) = &allocation.watch {
+                watch.open(context, 0..allocation.size(), "at the next launch");
             }
         }
+    }
+
+    fn close_watches(&mut self) {
+        while let Some(allocation) = self.opened.pop() {
+            allocation.watch.iter().for_each(|watch| watch.close(&(0..allocation.size())));
+        }
+    }
+}
+
+impl Drop for Operands {
+    fn drop(&mut self) {
+        self.close_watches();
     }
 }
 
@@ -401,7 +288,8 @@ impl Operand {
         Ok(memory)
     }
 
-    fn bind(
+    /// Leases the copy that the kernel is to use, and gives its address.
+    fn lease(
         &self,
         device: &Arc<OpenDevice>,
         moves: Moves,
@@ -454,7 +342,7 @@ impl Operand {
 
 /// The allocations of a launch that is being enqueued.
 pub struct Uses {
-    allocations: SmallVec<[Arc<Allocation>; 4]>,
+    allocations: Vec<Arc<Allocation>>,
     indirect: bool,
 }
 
@@ -464,32 +352,6 @@ impl Uses {
         self.allocations.iter().for_each(|allocation| allocation.users.add(event));
         if self.indirect {
             context.memory().indirect_users.add(event);
-        }
-    }
-}
-
-/// Holds a launch's memory alive and in place until it is dropped.
-///
-/// That may be the end of a buffer, and so run the application's destructor callbacks.
-#[derive(Default)]
-pub struct Pins {
-    addresses: SmallVec<[u64; 4]>,
-    /// The lease comes first, so that the buffer's memory is free by the time its callbacks run.
-    buffers: SmallVec<[(Lease, Arc<Buffer>); 4]>,
-    allocations: SmallVec<[Arc<Allocation>; 4]>,
-}
-
-impl Pins {
-    /// The value of the argument that [`Operands::add_buffer`] gave this slot.
-    pub fn address(&self, slot: usize) -> u64 {
-        self.addresses[slot]
-    }
-}
-
-impl Drop for Pins {
-    fn drop(&mut self) {
-        for allocation in &self.allocations {
-            allocation.watch.iter().for_each(|watch| watch.close(&(0..allocation.size())));
         }
     }
 }

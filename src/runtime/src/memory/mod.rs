@@ -7,7 +7,7 @@
 //! | Bookkeeping with no board in sight | `allocator`, `index`, `validity`, `shape`, `quarantine` |
 //! | Raw memory, and moving bytes | `host`, `device`, `heap`, `pool`, `place`, `preserve` |
 //! | What the application allocates | `copies`, `storage` and `buffer`; `allocation`, `usm`, `svm` and `watch` |
-//! | Commands | `transfer`, `mapping`, `migrate`, `launch` |
+//! | Commands | `transfer`, `mapping`, `migrate`; `pointer` and `launch` |
 //!
 //! A buffer has no fixed home. Its `Storage` knows which copies hold each byte, and moves only
 //! what a command lacks. A USM or SVM allocation has one home for life.
@@ -27,6 +27,7 @@ mod launch;
 mod mapping;
 mod migrate;
 mod place;
+mod pointer;
 mod pool;
 mod preserve;
 mod properties;
@@ -42,7 +43,8 @@ mod watch;
 pub use allocation::{AllocationKind, ContextMemory, Summary};
 pub use buffer::Buffer;
 pub use device::{DeviceMemory, Limits, Scratch};
-pub use launch::{Access, Bound, Moves, Operands, Pins, Pointer, Uses};
+pub use launch::{Access, Moves, Operands, Uses};
+pub use pointer::Pointer;
 pub use mapping::{map_buffer, unmap_buffer};
 pub use migrate::{advise_pointer, migrate_buffers, migrate_pointers};
 pub use preserve::preserve;

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::pipes::Setbacks;
 use super::{HostPipe, printf};
-use crate::memory::{Pins, Scratch};
+use crate::memory::{Operands, Scratch};
 use crate::{Completion, Error, Job, Progress, Result, Waker};
 
 /// A thread that streams launches collects them itself after this many, so that the board need not
@@ -26,8 +26,8 @@ pub(crate) struct Invocation<'a> {
     pub range: &'a Range,
     /// The arguments, as the registers take them.
     pub args: &'a [u8],
-    /// Boxed, since it is large and changes hands many times.
-    pub pins: Box<Pins>,
+    /// They are pinned, and are taken if the launch is.
+    pub operands: &'a mut Operands,
     pub printf: Option<Arc<Scratch>>,
     pub pipes: &'a [Arc<HostPipe>],
 }
@@ -35,7 +35,7 @@ pub(crate) struct Invocation<'a> {
 /// What must live until a launch ends.
 struct Run {
     completion: Completion,
-    pins: Box<Pins>,
+    operands: Operands,
     printf: Option<Arc<Scratch>>,
     pipes: Vec<Arc<HostPipe>>,
     /// What has gone wrong on the host's side.
@@ -80,7 +80,7 @@ pub(super) struct Circuits {
 /// What a look at the board has brought, to be acted on once the lock is released.
 #[derive(Default)]
 pub(super) struct Harvest {
-    ended: SmallVec<[Run; 2]>,
+    ended: SmallVec<[Run; 1]>,
     wakers: SmallVec<[Waker; 2]>,
     printed: bool,
 }
@@ -96,8 +96,8 @@ impl Harvest {
     /// launches keeps its design and what it has left in the channels.
     pub fn deliver(&mut self) -> bool {
         let progress = self.printed || !self.ended.is_empty();
-        for Run { completion, pins, printf, result, .. } in self.ended.drain(..) {
-            drop((pins, printf));
+        for Run { completion, operands, printf, result, .. } in self.ended.drain(..) {
+            drop((operands, printf));
             completion.finish(result);
         }
         self.wakers.drain(..).for_each(Waker::wake);
@@ -117,7 +117,7 @@ impl Circuits {
 
     /// Starts a launch or queues it, unless it is early and its circuit is full.
     pub fn submit(&mut self, job: &Job, invocation: Invocation<'_>) -> Result<Progress> {
-        let Invocation { kernel, range, args, pins, printf, pipes } = invocation;
+        let Invocation { kernel, range, args, operands, printf, pipes } = invocation;
         let board = job.device().board();
         if self.by_kernel.len() <= kernel {
             self.by_kernel.resize_with(kernel + 1, Circuit::default);
@@ -134,7 +134,8 @@ impl Circuits {
             self.busy.push(kernel);
             completion.running();
         }
-        let run = Run { completion, pins, printf, pipes: pipes.to_vec(), result: Ok(()) };
+        let operands = std::mem::take(operands);
+        let run = Run { completion, operands, printf, pipes: pipes.to_vec(), result: Ok(()) };
         if has_room {
             circuit.started.push_back(run);
         } else {
@@ -216,7 +217,9 @@ impl Circuit {
                     if let Some((start, end)) = finished.times {
                         run.completion.set_times(start, end);
                     }
-                    harvest.ended.extend(self.started.pop_front());
+                    if let Some(run) = self.started.pop_front() {
+                        harvest.ended.push(run);
+                    }
                 }
             }
         }
