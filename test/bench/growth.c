@@ -69,10 +69,33 @@ static void replace_one(void) {
     *slot = allocate_some();
 }
 
-static void look_one_up(void) {
-    char *pointer = live[random() % live_count], *base;
-    CL(usm_info(context, pointer + 8, CL_MEM_ALLOC_BASE_PTR_INTEL, sizeof base, &base, NULL));
-    REQUIRE(base == pointer);
+static void allocate_a_few(void) {
+    char *made[FEW / 10];
+    for (size_t i = 0; i < COUNT_OF(made); i++) made[i] = allocate_some();
+    for (size_t i = 0; i < COUNT_OF(made); i++) CL(usm_free(context, made[i]));
+}
+
+/* Drawn beforehand, so that the benchmark's own cache misses are not counted as the driver's. */
+static char *drawn[MANY_LIVE];
+
+static void look_all_up(void) {
+    for (size_t i = 0; i < COUNT_OF(drawn); i++) {
+        char *base;
+        CL(usm_info(context, drawn[i] + 8, CL_MEM_ALLOC_BASE_PTR_INTEL, sizeof base, &base, NULL));
+        REQUIRE(base == drawn[i]);
+    }
+}
+
+struct costs {
+    double replace, allocate, look_up;
+};
+
+/* Replacing comes first, and leaves the memory full of holes. */
+static struct costs costs_with(size_t wanted) {
+    while (live_count < wanted) live[live_count++] = allocate_some();
+    double replace = time_each(replace_one, 20000);
+    for (size_t i = 0; i < COUNT_OF(drawn); i++) drawn[i] = live[random() % live_count];
+    return (struct costs){replace, time_each(allocate_a_few, 200), time_each(look_all_up, 1)};
 }
 
 static void many_allocations(void) {
@@ -80,11 +103,10 @@ static void many_allocations(void) {
     usm_allocate = EXT(clDeviceMemAllocINTEL);
     usm_free = EXT(clMemFreeINTEL);
     usm_info = EXT(clGetMemAllocInfoINTEL);
-    while (live_count < FEW) live[live_count++] = allocate_some();
-    double replace = time_each(replace_one, 20000), look_up = time_each(look_one_up, 20000);
-    while (live_count < MANY_LIVE) live[live_count++] = allocate_some();
-    report("allocation with 100000 live over 1000", time_each(replace_one, 20000) / replace, "times");
-    report("look-up with 100000 live over 1000", time_each(look_one_up, 20000) / look_up, "times");
+    struct costs few = costs_with(FEW), many = costs_with(MANY_LIVE);
+    report("allocation with 100000 live over 1000", many.allocate / few.allocate, "times");
+    report("look-up with 100000 live over 1000", many.look_up / few.look_up, "times");
+    report("replacing a random one of 100000 over one of 1000", many.replace / few.replace, "times");
 }
 
 /* ---- Memory and CPU, of this process and the processes that the driver started ---- */
