@@ -14,6 +14,7 @@ use super::ir::{Block, Builder, Opcode, Type, Unit, Value};
 use super::item::{END, Input, Item};
 use super::locals::MARGIN_BYTES;
 use super::regions::{FRAME_HEADER_BYTES, Regions};
+use super::vector::Choice;
 
 /// A frame's header: the lanes in use, the region that the chunk waits for, and its local ids.
 const LANES_AT: usize = 0;
@@ -23,6 +24,9 @@ const _: () = assert!((LOCAL_ID_AT + 3 * 4) as u64 <= FRAME_HEADER_BYTES);
 
 /// A chunk never spans a multiple of this in global ids, so that they do not wrap as `int`.
 const ID_PERIOD: i64 = 1 << 31;
+
+/// The rows of a tile: enough to use whole cache lines of a column.
+const TILE_ROWS: i64 = 32;
 
 /// How one parameter of a kernel is passed.
 pub struct Parameter {
@@ -42,10 +46,8 @@ pub struct Plan<'a> {
     pub parameters: &'a [Parameter],
     /// The regions.
     pub regions: &'a Regions,
-    /// The work-items that one call runs.
-    pub lanes: u32,
-    /// Whether its lanes run along dimension 1: see [`Item::transpose`].
-    pub transposed: bool,
+    /// Which work-items one call runs.
+    pub choice: Choice,
     /// Whether to report work-items that do not all reach the same barrier.
     pub check: bool,
 }
@@ -63,9 +65,9 @@ pub fn build(unit: Unit, plan: &Plan<'_>) -> Value {
     let entry = Entry::new(plan, builder, function.parameter(0), function.parameter(1));
     let (first, count) = (function.parameter(2), function.parameter(3));
     // On the general path the order of work-items shows, in a channel for one.
-    let has_order = plan.lanes == 1 && plan.item.uses(Input::differs_in_group);
+    let has_order = plan.choice.lanes == 1 && plan.item.uses(Input::differs_in_group);
     if plan.item.sees_groups() || has_order {
-        entry.groups(first, count)
+        entry.blocks(&entry.range(), entry.local_size, entry.groups, first, count)
     } else {
         entry.share(first, count)
     }
@@ -92,7 +94,7 @@ struct Entry<'a> {
     arguments: Vec<Value>,
 }
 
-/// One work-group, or the whole range if the kernel cannot tell.
+/// One work-group or, if the kernel cannot tell, a tile or the whole range.
 struct Group {
     id: [Value; 3],
     size: [Value; 3],
@@ -148,23 +150,34 @@ impl<'a> Entry<'a> {
         self.plan.regions.frame_bytes != 0
     }
 
-    /// The loop over work-groups.
-    fn groups(&self, first: Value, count: Value) {
+    /// The whole range, with the lanes' dimension first.
+    fn range(&self) -> Group {
+        let is_turned = self.plan.choice.transposed;
+        let turn = |[x, y, z]: [Value; 3]| if is_turned { [y, x, z] } else { [x, y, z] };
+        Group {
+            id: [self.unit.i64(0); 3],
+            size: turn(self.global_size),
+            first_item: turn(self.global_offset),
+        }
+    }
+
+    /// The loop over `count` work-groups or tiles of one `size`, of which the range has `all`.
+    fn blocks(&self, range: &Group, size: [Value; 3], all: [Value; 3], first: Value, count: Value) {
         let (b, unit) = (&self.builder, self.unit);
         let (long, one) = (unit.int(64), unit.i64(1));
-        let start = self.position(first, self.groups);
+        let start = self.position(first, all);
         let (before, top) = (b.block(), b.start_block());
         let id = start.map(|value| b.phi(long, &[(value, before)]));
         let left = b.phi(long, &[(count, before)]);
 
-        let skipped: [_; 3] = from_fn(|d| b.mul(id[d], self.local_size[d]));
+        let skipped: [_; 3] = from_fn(|d| b.mul(id[d], size[d]));
         self.regions(&Group {
             id,
-            size: from_fn(|d| b.min(self.local_size[d], b.sub(self.global_size[d], skipped[d]))),
-            first_item: from_fn(|d| b.add(self.global_offset[d], skipped[d])),
+            size: from_fn(|d| b.min(size[d], b.sub(range.size[d], skipped[d]))),
+            first_item: from_fn(|d| b.add(range.first_item[d], skipped[d])),
         });
 
-        let (next, still_left) = (self.advance(id, one, self.groups), b.sub(left, one));
+        let (next, still_left) = (self.advance(id, one, all), b.sub(left, one));
         id.into_iter()
             .zip(next)
             .chain([(left, still_left)])
@@ -172,19 +185,17 @@ impl<'a> Entry<'a> {
         b.repeat_while(b.non_zero(still_left), top);
     }
 
-    /// For a kernel that cannot tell its groups apart: runs the same share of all chunks as the given
-    /// groups are of all groups. Vectors are then full, whatever size the caller chose for groups.
+    /// For a kernel that cannot tell its groups apart: runs the same share of all chunks, or of tiles of
+    /// them, as the given groups are of all groups. Vectors are then full, whatever size the caller
+    /// chose for groups.
     fn share(&self, first: Value, count: Value) {
-        let (b, unit) = (&self.builder, self.unit);
-        let (long, lanes) = (unit.int(64), unit.i64(self.plan.lanes.into()));
-        let turn = |[x, y, z]: [Value; 3]| if self.plan.transposed { [y, x, z] } else { [x, y, z] };
-        let whole = Group {
-            id: [long.zero(); 3],
-            size: turn(self.global_size),
-            first_item: turn(self.global_offset),
-        };
-        let mut chunks = whole.size;
-        chunks[0] = b.binary(Opcode::LLVMUDiv, b.add(chunks[0], b.sub(lanes, unit.i64(1))), lanes);
+        let (b, unit, whole) = (&self.builder, self.unit, self.range());
+        let (long, lanes) = (unit.int(64), unit.i64(self.plan.choice.lanes.into()));
+        let rows = if self.plan.choice.tiled { TILE_ROWS } else { 1 };
+        let size = [lanes, unit.i64(rows), unit.i64(1)];
+        let chunks = from_fn(|d| {
+            b.binary(Opcode::LLVMUDiv, b.add(whole.size[d], b.sub(size[d], unit.i64(1))), size[d])
+        });
 
         // Any rising map does, provided that it starts at 0 and ends at the last chunk.
         let [all_chunks, all_groups] = [chunks, self.groups].map(|[x, y, z]| b.mul(b.mul(x, y), z));
@@ -198,6 +209,9 @@ impl<'a> Entry<'a> {
 
         let next = b.variable(unit.int(32));
         b.when(b.below(start, stop), || {
+            if self.plan.choice.tiled {
+                return self.blocks(&whole, size, chunks, start, b.sub(stop, start));
+            }
             if self.plan.item.uses(Input::differs_in_group) {
                 let part = [start, stop]
                     .map(|chunk| self.position(chunk, chunks))
@@ -286,7 +300,7 @@ impl<'a> Entry<'a> {
     /// Returns the address behind the last frame.
     fn first_region(&self, group: &Group, part: Option<[[Value; 3]; 2]>, next: Value) -> Value {
         let (b, unit) = (&self.builder, self.unit);
-        let (long, lanes) = (unit.int(64), unit.i64(self.plan.lanes.into()));
+        let (long, lanes) = (unit.int(64), unit.i64(self.plan.choice.lanes.into()));
         let (before, row) = (b.block(), b.start_block());
         let start: [_; 3] =
             from_fn(|d| b.phi(long, &[(part.map_or(long.zero(), |[from, _]| from[d]), before)]));
@@ -296,7 +310,7 @@ impl<'a> Entry<'a> {
         };
         let mut end = part
             .map_or(group.size[0], |[_, to]| b.select(in_row_of(start, to), to[0], group.size[0]));
-        if self.plan.lanes > 1 && self.plan.item.input(Input::ShortGlobalId(0)).is_used() {
+        if self.plan.choice.lanes > 1 && self.plan.item.input(Input::ShortGlobalId(0)).is_used() {
             let phase = b.and(b.add(group.first_item[0], start[0]), unit.i64(ID_PERIOD - 1));
             end = b.min(end, b.add(start[0], b.sub(unit.i64(ID_PERIOD), phase)));
         }

@@ -153,7 +153,7 @@ struct Job<'a> {
     kernel: &'a Kernel,
     item: Item,
     parameters: Vec<Parameter>,
-    transposed: bool,
+    choice: vector::Choice,
     info: KernelInfo,
 }
 
@@ -202,13 +202,16 @@ impl Backend<'_, '_> {
                 kernel,
                 item: Item::around(unit, function),
                 parameters,
-                transposed: false,
+                choice: vector::Choice::GENERAL,
                 info: KernelInfo::default(),
             })
         };
         let jobs = kernels.iter().map(job).collect::<Result<Vec<_>>>()?;
         prepare::retarget(unit, self.options.cpu);
         self.run(passes::PRUNE)?;
+        if self.options.cpu < Cpu::V4 || !self.options.vectorise {
+            prepare::inline_primitives(unit);
+        }
         let items: Vec<_> = jobs.iter().map(|job| job.item.function).collect();
         prepare::plan_inlining(unit, &items, self.options.check)?;
         unit.definitions().into_iter().for_each(|function| traps::guard_division(unit, function));
@@ -266,7 +269,7 @@ impl Backend<'_, '_> {
         if optimise && vectorise {
             self.run(passes::CANONICAL)?;
         }
-        for Job { kernel, item, transposed, info, .. } in jobs.iter_mut() {
+        for Job { kernel, item, choice: chosen, info, .. } in jobs.iter_mut() {
             let choice = if !(optimise && vectorise) {
                 Err(vector::Obstacle::Disabled)
             } else if check && !vector::Agreement::of(unit, *item).lockstep {
@@ -274,10 +277,10 @@ impl Backend<'_, '_> {
             } else {
                 vector::choose_lanes(unit, *item, cpu, kernel.required_size)
             };
-            vector::Choice { lanes: info.lanes, transposed: *transposed } =
-                choice.unwrap_or(vector::Choice::GENERAL);
+            *chosen = choice.unwrap_or(vector::Choice::GENERAL);
+            info.lanes = chosen.lanes;
             info.remark = match choice {
-                Ok(_) if *transposed => {
+                Ok(_) if chosen.transposed => {
                     format!("vectorised across {} work-items of dimension 1", info.lanes)
                 }
                 Ok(_) => format!("vectorised across {} work-items", info.lanes),
@@ -303,7 +306,7 @@ impl Backend<'_, '_> {
             self.run(passes::CANONICAL)?;
         }
         let mut entries = Vec::new();
-        for Job { kernel, item, parameters, transposed, info } in jobs {
+        for Job { kernel, item, parameters, choice, info } in jobs {
             let mut agreement =
                 if analyse { vector::Agreement::of(unit, *item) } else { Default::default() };
             // The check compares where each call stopped, which lockstep would not record.
@@ -314,21 +317,14 @@ impl Backend<'_, '_> {
             let (symbol, check) = (&kernel.entry, self.options.check);
             let entry = entry::build(
                 unit,
-                &entry::Plan {
-                    symbol,
-                    item: *item,
-                    parameters,
-                    regions,
-                    lanes: info.lanes,
-                    transposed: *transposed,
-                    check,
-                },
+                &entry::Plan { symbol, item: *item, parameters, regions, choice: *choice, check },
             );
             prepare::configure(entry, self.options.cpu);
             item.function.internalise();
             item.function.add_attribute("alwaysinline", 0);
             entries.push(entry);
         }
+        prepare::inline_primitives(unit);
         self.run(passes::INLINE)?;
         Ok(entries)
     }

@@ -38,7 +38,8 @@ pub const SIMPLIFY: Pipeline = Pipeline {
 pub const UNROLL: Pipeline = Pipeline {
     name: "unroll",
     passes: "function(loop(indvars,loop-deletion,loop-unroll-full),\
-    sroa<modify-cfg>,gvn,sccp,instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),dse,adce,\
+    sroa<modify-cfg>,gvn,sccp,lower-constant-intrinsics,instcombine<no-verify-fixpoint>,\
+    loop-mssa(licm<allowspeculation>),dse,adce,\
     simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>,simplifycfg)",
 };
 

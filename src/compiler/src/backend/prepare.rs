@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::cpu::Cpu;
 use super::ir::{Opcode, Unit, Value, space};
 use super::queries;
+use crate::builtins::Primitive;
 use crate::error::{Error, Result};
 
 /// The most unoptimised instructions that the extra copies of one function may add.
@@ -63,6 +64,16 @@ pub fn configure(function: Value, cpu: Cpu) {
     function.set_option("target-cpu", Some(cpu.name()));
     function.set_option("prefer-vector-width", Some(&cpu.vector_bits().to_string()));
     function.set_option("probe-stack", Some("inline-asm"));
+}
+
+/// Has the steps of maths functions inlined, once the vectoriser has no more use for them.
+pub fn inline_primitives(unit: Unit) {
+    for function in unit.definitions() {
+        if Primitive::named(&function.name()).is_some() {
+            function.remove_attribute("noinline");
+            function.add_attribute("alwaysinline", 0);
+        }
+    }
 }
 
 /// The functions that use any of `roots`, directly or through calls.

@@ -97,6 +97,25 @@ impl Body {
         self.emit(returns, format!("call {convention} {returns} @{name}({})", list(args)))
     }
 
+    /// Calls a pure function that is not to be inlined, which `define` writes from its parameters.
+    pub fn call_own<'b>(
+        &'b self,
+        name: &str,
+        args: &[Val],
+        define: impl for<'a> FnOnce(&[Val<'a>]) -> Val<'a>,
+    ) -> Val<'b> {
+        let own = Self::default();
+        let parameters: Vec<_> = args.iter().map(|arg| own.parameter(arg.ty)).collect();
+        let result = define(&parameters);
+        let (returns, parameters, text) = (result.ty, list(parameters), own.text.take());
+        let definition = format!(
+            "define internal {returns} @{name}({parameters}) noinline {PURE} {{\n{text}  ret {result}\n}}\n"
+        );
+        self.externals.borrow_mut().extend(own.externals.take());
+        self.externals.borrow_mut().insert(name.into(), definition);
+        self.emit(returns, format!("call {returns} @{name}({})", list(args)))
+    }
+
     /// The address of the work-group's one spare variable of this type.
     pub fn local(&self, ty: Type) -> Val<'_> {
         let name = format!("fabricl.shared.{}", ty.suffix());

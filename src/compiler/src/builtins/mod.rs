@@ -3,7 +3,7 @@
 //! There is no library to load. The language has tens of thousands of overloads and a program uses
 //! a handful, so each is written out as IR when a module calls it, from one rule that serves every
 //! element type, vector width and address space. The rules avoid branches, so that their results
-//! vectorise across work-items. The longer transcendental functions are calls to SLEEF.
+//! vectorise across work-items. The rarer transcendental functions are calls to SLEEF.
 
 mod atomic;
 mod body;
@@ -28,6 +28,7 @@ use inkwell::memory_buffer::MemoryBuffer;
 use inkwell::module::{Linkage, Module};
 
 use self::body::Body;
+pub use self::maths::Primitive;
 use self::signature::Signature;
 pub use self::sleef::{Isa, adapt, vector_variant};
 use self::types::Type;

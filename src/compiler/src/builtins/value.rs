@@ -261,6 +261,12 @@ impl<'b> Val<'b> {
         terms.reduce(|sum, term| sum.mad(self, term)).unwrap_or_else(|| 0.0.like(self))
     }
 
+    /// Whether optimisation finds it to be a constant, in every lane.
+    pub fn is_constant(self) -> Self {
+        let name = format!("llvm.is.constant.{}", self.ty.suffix());
+        self.body.call(&name, "", BOOL.scalar(), &[self]).spread(self.ty.lanes)
+    }
+
     pub fn sqrt(self) -> Self {
         self.intrinsic("sqrt", &[])
     }

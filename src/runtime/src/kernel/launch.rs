@@ -107,7 +107,12 @@ impl Kernel {
                             self.describe(index)
                         );
                     };
-                    operands.add_buffer(buffer, parameter.offset, parameter.memory, parameter.access);
+                    operands.add_buffer(
+                        buffer,
+                        parameter.offset,
+                        parameter.memory,
+                        parameter.access,
+                    );
                 }
                 Argument::Pointer(pointer) => {
                     let named = |error: Error| {

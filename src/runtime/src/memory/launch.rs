@@ -88,8 +88,13 @@ impl Operands {
         match &pointer.target {
             Target::Allocation(allocation) => self.allocations.extend(allocation.upgrade()),
             Target::Buffer(buffer) => {
-                let operand =
-                    |buffer| Operand { pin: None, buffer, memory: None, access: Access::Write, offset: None };
+                let operand = |buffer| Operand {
+                    pin: None,
+                    buffer,
+                    memory: None,
+                    access: Access::Write,
+                    offset: None,
+                };
                 self.buffers.extend(buffer.upgrade().map(operand));
             }
             Target::Unknown => {}
@@ -111,7 +116,12 @@ impl Operands {
     /// commands hold the room for now.
     ///
     /// Whatever the outcome, a launch that does not start must be [unpinned](Self::unpin).
-    pub fn pin(&mut self, context: &Context, device: &Arc<OpenDevice>, moves: Moves) -> Result<bool> {
+    pub fn pin(
+        &mut self,
+        context: &Context,
+        device: &Arc<OpenDevice>,
+        moves: Moves,
+    ) -> Result<bool> {
         let mut compacted = Vec::new();
         loop {
             let (index, memory) = match self.try_pin(device, moves, !compacted.is_empty())? {

@@ -3,7 +3,8 @@
 use super::values::Widener;
 use crate::backend::ir::{Type, Value};
 use crate::backend::queries::is_barrier;
-use crate::{builtins, check};
+use crate::builtins::{self, Primitive};
+use crate::check;
 
 /// Whether a call only informs the optimiser, so that it can be left out.
 pub fn is_hint(call: Value) -> bool {
@@ -58,7 +59,7 @@ impl Widener<'_> {
         }
         let widened = match call.intrinsic() {
             Some(name) => self.elementwise(call, &name).or_else(|| self.reduction(call, &name)),
-            None => self.library_call(call),
+            None => self.primitive(call).or_else(|| self.library_call(call)),
         };
         widened.unwrap_or_else(|| self.one_by_one(call))
     }
@@ -105,6 +106,34 @@ impl Widener<'_> {
             _ => return None,
         };
         Some(vec![self.parts(call.operand(0)).into_iter().reduce(combine)?])
+    }
+
+    /// Takes a step of a maths function with its AVX-512 instruction. Other processors never get here.
+    fn primitive(&self, call: Value) -> Option<Vec<Value>> {
+        const ROUND_AS_USUAL: u32 = 4;
+        const NAN_IF_NEGATIVE: u32 = 0b1100;
+        let (b, unit, element) = (&self.builder, self.unit, call.ty().scalar());
+        let (instruction, mode) = match Primitive::named(&call.callee()?.name())? {
+            Primitive::Scale => ("scalef", None),
+            Primitive::Exponent => ("getexp", None),
+            Primitive::Mantissa => ("getmant", Some(unit.i32(NAN_IF_NEGATIVE))),
+        };
+        let (width, precision) =
+            (512 / element.bits(), if element.bits() == 32 { 's' } else { 'd' });
+        let name = format!("x86.avx512.mask.{instruction}.p{precision}.512");
+        let unmasked =
+            [element.vector(width).poison(), unit.int(width).int(-1), unit.i32(ROUND_AS_USUAL)];
+        let operands: Vec<_> = call.arguments().into_iter().map(|it| self.parts(it)).collect();
+        let component = |index: usize| {
+            let piece = |start| {
+                let lanes = || (start..start + width).map(|lane| lane % self.lanes);
+                let data = operands.iter().map(|parts| b.pick(parts[index], lanes()));
+                b.intrinsic(&name, &[], &data.chain(mode).chain(unmasked).collect::<Vec<_>>())
+            };
+            let pieces: Vec<_> = (0..self.lanes).step_by(width as usize).map(piece).collect();
+            b.pick(b.concatenate(&pieces), 0..self.lanes)
+        };
+        Some((0..operands[0].len()).map(component).collect())
     }
 
     /// Calls the widest vector form that the maths library has, as often as it takes.

@@ -1,15 +1,12 @@
 //! Whether to vectorise a kernel, and how wide.
 
-use std::collections::HashSet;
-
 use fabricl_format::abi::Service;
 
 use super::calls::is_guard;
-use super::shape::{Shapes, UNIFORM};
-use super::values::Memory;
-use super::{counters, order_of};
+use super::counters;
+use super::survey::{Survey, width};
 use crate::backend::graph::Graph;
-use crate::backend::ir::{Kind, Opcode, Type, Unit, Value};
+use crate::backend::ir::{Unit, Value};
 use crate::backend::item::{Input, Item};
 use crate::backend::queries::is_barrier;
 use crate::backend::{Cpu, footprint, services};
@@ -19,9 +16,6 @@ const MAX_PRIVATE_BYTES: u64 = 64 << 10;
 
 /// The most vector operations that are worth the time to compile.
 const MAX_OPERATIONS: u64 = 30_000;
-
-/// The most operations in loops that leave registers for two vectors of work-items.
-const SMALL_LOOPS: u64 = 100;
 
 /// Why a kernel takes the general path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -56,11 +50,13 @@ pub struct Choice {
     /// Whether they are neighbours along dimension 1, where that makes accesses contiguous. The item
     /// function is then [transposed](Item::transpose) already.
     pub transposed: bool,
+    /// Whether it walks across rows of memory, so that the range is best run in tiles.
+    pub tiled: bool,
 }
 
 impl Choice {
     /// The general path.
-    pub const GENERAL: Self = Self { lanes: 1, transposed: false };
+    pub const GENERAL: Self = Self { lanes: 1, transposed: false, tiled: false };
 }
 
 /// Chooses the lanes for an item function, or says why it is best left alone. It must have
@@ -96,129 +92,39 @@ pub fn choose_lanes(
     let widths: Vec<_> = instructions.iter().map(|&instruction| width(instruction)).collect();
     let (all, wide) =
         (widths.iter().sum::<u64>(), widths.iter().filter(|&&width| width >= 8).sum::<u64>());
-    refuse_if(2 * wide > all, Obstacle::WideTypes)?;
+    let is_wide = 2 * wide > all;
     let has_pointer_vector =
         |value: &Value| value.ty().is_vector() && value.ty().scalar().is_pointer();
     refuse_if(instructions.iter().any(has_pointer_vector), Obstacle::WideTypes)?;
     refuse_if(all > MAX_OPERATIONS, Obstacle::TooLarge)?;
     let lanes = cpu.vector_bits() / 32;
     if instructions.into_iter().any(is_barrier) {
-        return Ok(Choice { lanes: lanes.min(most), transposed: false });
+        refuse_if(is_wide, Obstacle::WideTypes)?;
+        return Ok(Choice { lanes: lanes.min(most), ..Choice::GENERAL });
     }
 
     let mut survey = Survey::of(unit, item, &graph, lanes);
+    if is_wide {
+        // Each component takes a register, which pays only where the loops leave memory alone.
+        refuse_if(!survey.only_computes(), Obstacle::WideTypes)?;
+        let lanes = if widths.contains(&16) { lanes / 2 } else { lanes };
+        return Ok(Choice { lanes: lanes.min(most), ..Choice::GENERAL });
+    }
+    let is_free_plane = !sees_groups
+        && item.uses(|input| matches!(input, Input::GlobalId(1) | Input::ShortGlobalId(1)));
     let mut transposed = false;
-    if survey.scatter > 0
-        && !sees_groups
-        && item.uses(|input| matches!(input, Input::GlobalId(1) | Input::ShortGlobalId(1)))
-    {
+    if survey.scatter > 0 && is_free_plane {
         item.transpose();
         let other = Survey::of(unit, item, &graph, lanes);
         transposed = 2 * other.scatter < survey.scatter && !other.mostly_gathers();
         if transposed { survey = other } else { item.transpose() }
     }
     refuse_if(survey.mostly_gathers(), Obstacle::Gathers)?;
+    // A group's rows are seldom longer than two vectors.
+    let vectors = survey.vectors().min(if sees_groups && required_size.is_none() { 2 } else { 4 });
     Ok(Choice {
-        lanes: most.min(if survey.is_bound_by_latency() { 2 * lanes } else { lanes }),
+        lanes: most.min(vectors * lanes),
         transposed,
+        tiled: survey.crosses && is_free_plane,
     })
-}
-
-/// What a function would be like as vector code.
-#[derive(Default)]
-struct Survey {
-    /// Its accesses to global memory whose lanes lie far apart, with those in loops counting more.
-    scatter: u64,
-    /// Its accesses and arithmetic, counted in the same way.
-    work: u64,
-    /// How many far accesses are in loops.
-    looping_gathers: u64,
-    /// Whether one of those goes through an array in order.
-    sweeps: bool,
-    /// The operations in its loops.
-    looping: u64,
-    /// Whether lanes part ways in a loop.
-    diverges: bool,
-}
-
-impl Survey {
-    fn of(unit: Unit, item: Item, graph: &Graph, lanes: u32) -> Self {
-        const TRIPS: u64 = 16;
-        let (order, blocks) = order_of(graph);
-        let (shapes, _) =
-            Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
-        let mut survey = Self::default();
-        for (node, block) in graph.blocks.iter().enumerate() {
-            let weight = graph.flow.loops_around(node).take(4).fold(1, |weight, _| weight * TRIPS);
-            for instruction in block.instructions() {
-                let pointer = instruction.address_index().map(|index| instruction.operand(index));
-                let is_far = |p| {
-                    shapes
-                        .of(p)
-                        .stride()
-                        .is_none_or(|stride| stride.unsigned_abs() > 16 * width(instruction))
-                };
-                let gathers = u64::from(
-                    pointer.is_some_and(|p| is_far(p) && Memory::of(item, p) == Memory::Shared),
-                );
-                survey.scatter += gathers * weight;
-                survey.work += u64::from(!instruction.is(Opcode::LLVMGetElementPtr))
-                    * width(instruction)
-                    * weight;
-                if weight > 1 {
-                    survey.looping_gathers += gathers;
-                    survey.sweeps |= gathers > 0 && pointer.is_some_and(counts_up);
-                    survey.looping += width(instruction);
-                    survey.diverges |=
-                        instruction.condition().is_some_and(|test| shapes.of(test) != UNIFORM);
-                }
-            }
-        }
-        survey
-    }
-
-    /// Whether it does little but move scattered data, as in copying structures, or gathers in loops
-    /// of differing lengths, as in a sparse product. A work-item on its own then reads memory in order.
-    fn mostly_gathers(&self) -> bool {
-        const OPERATIONS_PER_GATHER: u64 = 8;
-        let is_sparse = self.diverges
-            && (self.looping_gathers >= 2 || self.sweeps)
-            && self.looping_gathers * OPERATIONS_PER_GATHER >= self.looping;
-        is_sparse || 2 * self.scatter >= self.work
-    }
-
-    /// Whether it spends its time in small loops whose trips each wait for the last, so that a second
-    /// vector of work-items runs alongside almost for nothing.
-    fn is_bound_by_latency(&self) -> bool {
-        (1..=SMALL_LOOPS).contains(&self.looping) && self.looping_gathers == 0
-    }
-}
-
-/// Whether an address is indexed by a loop's counter that rises by one.
-fn counts_up(pointer: Value) -> bool {
-    let is_step = |counter, next: Value| {
-        next.is(Opcode::LLVMAdd)
-            && next.operand(0) == counter
-            && next.operand(1).as_int() == Some(1)
-    };
-    let is_counter = |index: Value| {
-        index.is(Opcode::LLVMPHI) && index.operands().into_iter().any(|next| is_step(index, next))
-    };
-    pointer.is(Opcode::LLVMGetElementPtr) && pointer.operands().pop().is_some_and(is_counter)
-}
-
-/// The number of scalar operations that an instruction amounts to.
-fn width(instruction: Value) -> u64 {
-    fn scalars(ty: Type) -> u64 {
-        match ty.kind() {
-            Kind::LLVMStructTypeKind => (0..ty.len()).map(|field| scalars(ty.member(field))).sum(),
-            Kind::LLVMArrayTypeKind => u64::from(ty.len()).saturating_mul(scalars(ty.member(0))),
-            _ => ty.len().into(),
-        }
-    }
-    match instruction.opcode() {
-        Some(Opcode::LLVMInsertElement | Opcode::LLVMExtractElement) => 1,
-        Some(Opcode::LLVMStore) => scalars(instruction.operand(0).ty()),
-        _ => scalars(instruction.ty()),
-    }
 }

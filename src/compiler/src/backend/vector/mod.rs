@@ -17,6 +17,7 @@ mod operations;
 mod private;
 mod schedule;
 mod shape;
+mod survey;
 mod values;
 
 use std::collections::{HashMap, HashSet};

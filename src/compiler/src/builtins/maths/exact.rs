@@ -79,7 +79,7 @@ pub fn split_exponent(x: Val<'_>) -> (Val<'_>, Val<'_>) {
 }
 
 /// Two to the power of an integer that is within the normal exponents of `ty`.
-pub fn exponent_to_float(exponent: Val, ty: Type) -> Val {
+fn exponent_to_float(exponent: Val, ty: Type) -> Val {
     let biased = exponent.to(exponent.ty.resized(ty.bits()).kind) + i128::from(ty.max_exponent());
     (biased << i128::from(ty.fraction_bits())).reinterpret(ty.kind)
 }

@@ -3,13 +3,17 @@
 //! `half` is computed in `float` and rounded once. The `native_` and `half_` functions are the
 //! accurate ones, unless something much quicker exists.
 
+mod constant;
 mod exact;
 mod exponential;
+mod power;
+mod primitive;
 mod special;
 mod trigonometric;
 
 use std::f64::consts::PI;
 
+pub use self::primitive::Primitive;
 use super::Call;
 use super::convert::{Rounding, float_to_float, widen};
 use super::types::{DOUBLE, HALF, INT};
@@ -43,9 +47,10 @@ pub fn define<'b>(call: &Call<'b>) -> Option<Val<'b>> {
 fn one_result<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
     let plain = name.trim_start_matches("native_").trim_start_matches("half_");
     trigonometric::native(name, args)
-        .or_else(|| exponential::native(name, args))
+        .or_else(|| power::native(name, args))
         .or_else(|| exact::define(plain, args))
         .or_else(|| exponential::define(plain, args))
+        .or_else(|| power::define(plain, args))
         .or_else(|| trigonometric::define(plain, args))
         .or_else(|| special::define(plain, args))
         .or_else(|| common(plain, args))

@@ -1,0 +1,164 @@
+//! What a function would be like as vector code.
+
+use std::collections::HashSet;
+
+use super::shape::{Shape, Shapes, UNIFORM};
+use super::values::Memory;
+use super::{counters, order_of};
+use crate::backend::graph::Graph;
+use crate::backend::ir::{Kind, Opcode, Type, Unit, Value};
+use crate::backend::item::Item;
+
+/// The most operations in loops that leave registers for two vectors of work-items, and for four.
+const SMALL_LOOPS: u64 = 120;
+const TINY_LOOPS: u64 = 24;
+
+/// How deep an address is searched for what it comes from.
+const DEPTH: u32 = 6;
+
+/// See the module's description.
+#[derive(Default)]
+pub struct Survey {
+    /// Its accesses to global memory whose lanes lie far apart, with those in loops counting more.
+    pub scatter: u64,
+    /// Whether one of those has an address that no loaded value goes into, as a column's has.
+    pub crosses: bool,
+    /// Its accesses and arithmetic, counted in the same way.
+    work: u64,
+    /// How many far accesses are in loops.
+    looping_gathers: u64,
+    /// How many of those go where the last trip has led, as in a search.
+    chases: u64,
+    /// Whether one goes through an array in order.
+    sweeps: bool,
+    /// Whether a loop has an access that differs between lanes.
+    loops_access: bool,
+    /// The operations in its loops.
+    looping: u64,
+    /// Whether lanes part ways in a loop.
+    diverges: bool,
+    /// The most bits of data that a value has for each lane.
+    widest: u32,
+}
+
+impl Survey {
+    /// Surveys an item function for so many lanes.
+    pub fn of(unit: Unit, item: Item, graph: &Graph, lanes: u32) -> Self {
+        const TRIPS: u64 = 16;
+        let (order, blocks) = order_of(graph);
+        let (shapes, _) =
+            Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
+        let is_varying =
+            |opcode, value: Value| value.is(opcode) && shapes.of(value) == Shape::Varying;
+        let mut survey = Self::default();
+        for (node, block) in graph.blocks.iter().enumerate() {
+            let weight = graph.flow.loops_around(node).take(4).fold(1, |weight, _| weight * TRIPS);
+            for instruction in block.instructions() {
+                let (size, shape) = (width(instruction), shapes.of(instruction));
+                let pointer = instruction.address_index().map(|index| instruction.operand(index));
+                let far = pointer.filter(|&pointer| {
+                    shapes
+                        .of(pointer)
+                        .stride()
+                        .is_none_or(|stride| stride.unsigned_abs() > 16 * size)
+                        && Memory::of(item, pointer) == Memory::Shared
+                });
+                let far_from = |opcode| {
+                    far.is_some_and(|far| {
+                        comes_from(far, &|value| is_varying(opcode, value), DEPTH)
+                    })
+                };
+                survey.scatter += u64::from(far.is_some()) * weight;
+                survey.crosses |= far.is_some() && !far_from(Opcode::LLVMLoad);
+                survey.work +=
+                    u64::from(!instruction.is(Opcode::LLVMGetElementPtr)) * size * weight;
+                if shape == Shape::Varying && !instruction.ty().is_void() {
+                    survey.widest = survey.widest.max(bits(instruction.ty()));
+                }
+                if weight > 1 {
+                    survey.looping_gathers += u64::from(far.is_some());
+                    survey.chases += u64::from(far_from(Opcode::LLVMPHI));
+                    survey.sweeps |= far.is_some_and(counts_up);
+                    survey.loops_access |= pointer.is_some_and(|it| shapes.of(it) != UNIFORM);
+                    survey.looping += size;
+                    survey.diverges |=
+                        instruction.condition().is_some_and(|test| shapes.of(test) != UNIFORM);
+                }
+            }
+        }
+        survey
+    }
+
+    /// Whether it does little but move scattered data, as in copying structures, or gathers in loops
+    /// of differing lengths, as in a sparse product. A work-item on its own then reads memory in order.
+    pub fn mostly_gathers(&self) -> bool {
+        const OPERATIONS_PER_GATHER: u64 = 8;
+        let is_sparse = self.diverges
+            && (self.looping_gathers >= 2 || self.sweeps)
+            && self.looping_gathers * OPERATIONS_PER_GATHER >= self.looping;
+        is_sparse || 2 * self.scatter >= self.work
+    }
+
+    /// Whether it spends its time in loops that read at most what all lanes share.
+    pub fn only_computes(&self) -> bool {
+        self.looping > 0 && !self.loops_access
+    }
+
+    /// How many vectors of 32-bit lanes it had best run at once. Narrow data needs more to fill a
+    /// register. And where each trip of a small loop waits for the last, more run almost for nothing.
+    pub fn vectors(&self) -> u32 {
+        let for_data = match self.widest {
+            1..=8 => 4,
+            9..=16 => 2,
+            _ => 1,
+        };
+        let for_latency = match self.looping {
+            _ if self.looping_gathers > self.chases || self.sweeps => 1,
+            1..=TINY_LOOPS if !self.diverges || self.chases > 0 => 4,
+            1..=SMALL_LOOPS => 2,
+            _ => 1,
+        };
+        for_data.max(for_latency)
+    }
+}
+
+/// Whether a value is, or is computed from, one that passes a test.
+fn comes_from(value: Value, test: &dyn Fn(Value) -> bool, depth: u32) -> bool {
+    let is_computed = value.is_instruction() && !value.is(Opcode::LLVMLoad) && depth > 0;
+    test(value)
+        || is_computed && value.operands().into_iter().any(|it| comes_from(it, test, depth - 1))
+}
+
+/// The bits of a number or of a vector's element. Anything else counts as wide.
+fn bits(ty: Type) -> u32 {
+    Some(ty.scalar().bits()).filter(|&bits| bits > 0).unwrap_or(u64::BITS)
+}
+
+/// Whether an address is indexed by a loop's counter that rises by one.
+fn counts_up(pointer: Value) -> bool {
+    let is_step = |counter, next: Value| {
+        next.is(Opcode::LLVMAdd)
+            && next.operand(0) == counter
+            && next.operand(1).as_int() == Some(1)
+    };
+    let is_counter = |index: Value| {
+        index.is(Opcode::LLVMPHI) && index.operands().into_iter().any(|next| is_step(index, next))
+    };
+    pointer.is(Opcode::LLVMGetElementPtr) && pointer.operands().pop().is_some_and(is_counter)
+}
+
+/// The number of scalar operations that an instruction amounts to.
+pub fn width(instruction: Value) -> u64 {
+    fn scalars(ty: Type) -> u64 {
+        match ty.kind() {
+            Kind::LLVMStructTypeKind => (0..ty.len()).map(|field| scalars(ty.member(field))).sum(),
+            Kind::LLVMArrayTypeKind => u64::from(ty.len()).saturating_mul(scalars(ty.member(0))),
+            _ => ty.len().into(),
+        }
+    }
+    match instruction.opcode() {
+        Some(Opcode::LLVMInsertElement | Opcode::LLVMExtractElement) => 1,
+        Some(Opcode::LLVMStore) => scalars(instruction.operand(0).ty()),
+        _ => scalars(instruction.ty()),
+    }
+}
