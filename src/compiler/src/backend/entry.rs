@@ -152,8 +152,10 @@ impl<'a> Entry<'a> {
 
     /// The whole range, with the lanes' dimension first.
     fn range(&self) -> Group {
-        let is_turned = self.plan.choice.transposed;
-        let turn = |[x, y, z]: [Value; 3]| if is_turned { [y, x, z] } else { [x, y, z] };
+        let turn = |mut values: [Value; 3]| {
+            values.swap(0, self.plan.choice.axis);
+            values
+        };
         Group {
             id: [self.unit.i64(0); 3],
             size: turn(self.global_size),

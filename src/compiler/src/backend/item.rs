@@ -193,10 +193,10 @@ impl Item {
             || self.function.instructions().into_iter().any(is_barrier)
     }
 
-    /// Makes it take the global id of dimension 0 for that of dimension 1, and the other way round.
-    pub fn transpose(self) {
+    /// Makes it take the global id of dimension 0 for that of `axis`, and the other way round.
+    pub fn transpose(self, axis: usize) {
         for input in [Input::GlobalId, Input::ShortGlobalId] {
-            let [x, y] = [0, 1].map(|dimension| self.input(input(dimension)));
+            let [x, y] = [0, axis].map(|dimension| self.input(input(dimension)));
             let uses = |id: Value| {
                 id.users()
                     .into_iter()

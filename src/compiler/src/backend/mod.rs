@@ -14,6 +14,7 @@ mod ir;
 mod item;
 mod link;
 mod locals;
+mod loops;
 mod offsets;
 mod passes;
 mod prepare;
@@ -21,6 +22,7 @@ mod queries;
 mod regions;
 mod services;
 mod shifts;
+mod spaces;
 mod tags;
 #[cfg(test)]
 mod tests;
@@ -36,9 +38,11 @@ use inkwell::targets::{FileType, TargetMachine};
 
 pub use cpu::Cpu;
 use entry::Parameter;
+use graph::Graph;
 use ir::{Unit, Value};
-use item::Item;
+use item::{Input, Item};
 pub use locals::MARGIN_BYTES as LOCAL_MARGIN_BYTES;
+use loops::InnerLoop;
 pub use queries::provides;
 
 use crate::error::{Error, Result};
@@ -46,6 +50,12 @@ use crate::{builtins, check};
 
 /// The most private memory that one work-item may have. A stack frame must stay below 2 GiB.
 const MAX_PRIVATE_BYTES: u64 = 1 << 30;
+
+/// The longest private array whose loops a single task unrolls without being asked to.
+const UNROLLED_ELEMENTS: u64 = 64;
+
+/// How many levels of small divergent branches are flattened.
+const FLATTENED_LEVELS: usize = 3;
 
 /// What supplies maths, `memcpy` and conversions of `half`.
 const LIBRARIES: &[&str] = &["libsleef.so.3", "libm.so.6", "libgcc_s.so.1", "libc.so.6"];
@@ -232,6 +242,7 @@ impl Backend<'_, '_> {
         for job in jobs.iter_mut() {
             queries::drop_events(job.item);
             queries::answer(unit, job.item, job.kernel.required_size);
+            spaces::separate(unit, job.item);
             job.info.local_bytes = locals::place(unit, job.item);
             job.within_limit("local variables", job.info.local_bytes, LOCAL_MEMORY_BYTES.into())?;
         }
@@ -239,7 +250,7 @@ impl Backend<'_, '_> {
             services::yield_in_polling_loops(unit, function);
             tags::mask(unit, function);
         }
-        if self.options.optimise { self.optimise() } else { self.run(passes::PRUNE) }?;
+        if self.options.optimise { self.optimise(jobs) } else { self.run(passes::PRUNE) }?;
         for job in jobs {
             job.info.private_bytes =
                 footprint::private_bytes(unit, job.item.function).ok_or_else(|| {
@@ -253,10 +264,15 @@ impl Backend<'_, '_> {
         Ok(())
     }
 
-    fn optimise(&self) -> Result<()> {
+    fn optimise(&self, jobs: &[Job<'_>]) -> Result<()> {
         let unit = self.unit;
         self.run(passes::SIMPLIFY)?;
         unit.definitions().into_iter().for_each(|function| shifts::find(unit, function));
+        for task in jobs.iter().filter(|job| !job.item.uses(Input::counts_lanes)) {
+            for inner in InnerLoop::all(unit, &Graph::of(task.item.function)) {
+                inner.unroll_if_over_array(UNROLLED_ELEMENTS);
+            }
+        }
         self.run(passes::UNROLL)?;
         let shifting =
             unit.definitions().into_iter().filter(|&function| shifts::settle(unit, function));
@@ -280,8 +296,8 @@ impl Backend<'_, '_> {
             *chosen = choice.unwrap_or(vector::Choice::GENERAL);
             info.lanes = chosen.lanes;
             info.remark = match choice {
-                Ok(_) if chosen.transposed => {
-                    format!("vectorised across {} work-items of dimension 1", info.lanes)
+                Ok(vector::Choice { lanes, axis: axis @ 1.., .. }) => {
+                    format!("vectorised across {lanes} work-items of dimension {axis}")
                 }
                 Ok(_) => format!("vectorised across {} work-items", info.lanes),
                 Err(obstacle) => format!("not vectorised across work-items: {obstacle}"),
@@ -289,6 +305,13 @@ impl Backend<'_, '_> {
         }
         if jobs.iter().all(|job| job.info.lanes == 1) {
             return Ok(());
+        }
+        for _ in 0..FLATTENED_LEVELS {
+            let wide = jobs.iter().filter(|job| job.info.lanes > 1);
+            if wide.filter(|job| vector::flatten(unit, job.item, job.info.lanes)).count() == 0 {
+                break;
+            }
+            self.run(passes::FLATTEN)?;
         }
         for job in jobs.iter_mut().filter(|job| job.info.lanes > 1) {
             job.item = vector::vectorise(unit, job.item, cpu, job.info.lanes);
@@ -320,6 +343,9 @@ impl Backend<'_, '_> {
                 &entry::Plan { symbol, item: *item, parameters, regions, choice: *choice, check },
             );
             prepare::configure(entry, self.options.cpu);
+            if choice.lanes == 1 {
+                prepare::avoid_gathers(entry);
+            }
             item.function.internalise();
             item.function.add_attribute("alwaysinline", 0);
             entries.push(entry);

@@ -53,6 +53,12 @@ pub const TIDY: Pipeline = Pipeline {
 pub const CANONICAL: Pipeline =
     Pipeline { name: "canonical", passes: "function(lower-switch,loop-simplify,lcssa)" };
 
+/// Removes the branches around blocks that have been emptied, and restores that form.
+pub const FLATTEN: Pipeline = Pipeline {
+    name: "flatten",
+    passes: "function(simplifycfg<keep-loops>,lower-switch,loop-simplify,lcssa)",
+};
+
 /// Moves the variables that a rewrite has introduced to registers.
 pub const PROMOTE: Pipeline = Pipeline {
     name: "promote",

@@ -11,6 +11,9 @@ use crate::error::{Error, Result};
 /// The most unoptimised instructions that the extra copies of one function may add.
 const INLINE_BUDGET: u64 = 40_000;
 
+/// A function of fewer instructions is always inlined, since a call is made for one lane at a time.
+const SMALL_FUNCTION: u64 = 200;
+
 /// Hides every definition, so that whatever no item function reaches can be dropped.
 pub fn internalise(unit: Unit) {
     for variable in unit.variables() {
@@ -66,6 +69,12 @@ pub fn configure(function: Value, cpu: Cpu) {
     function.set_option("probe-stack", Some("inline-asm"));
 }
 
+/// Keeps LLVM from vectorising a loop with gathers. It thinks them cheap, and would take them over
+/// the neighbouring accesses of one unrolled trip.
+pub fn avoid_gathers(function: Value) {
+    function.set_option("target-features", Some("+prefer-no-gather,+prefer-no-scatter"));
+}
+
 /// Has the steps of maths functions inlined, once the vectoriser has no more use for them.
 pub fn inline_primitives(unit: Unit) {
     for function in unit.definitions() {
@@ -90,7 +99,7 @@ fn users_of(roots: impl IntoIterator<Item = Value>) -> HashSet<Value> {
     functions
 }
 
-/// Marks the functions to inline: all but the very large and those that ask not to be. One that
+/// Marks the functions to inline: all but the very large, and the large that ask not to be. One that
 /// needs to know its work-item has no choice, and with `all` none has.
 pub fn plan_inlining(unit: Unit, items: &[Value], all: bool) -> Result<()> {
     let named =
@@ -125,7 +134,7 @@ struct Planner {
 
 impl Planner {
     fn plan(&mut self, function: Value) -> Result<u64> {
-        if function.is_declaration() {
+        if function.is_declaration() || Primitive::named(&function.name()).is_some() {
             return Ok(1);
         }
         if let Some(known) = self.sizes.get(&function) {
@@ -141,7 +150,8 @@ impl Planner {
                 .saturating_add(instruction.callee().map_or(Ok(1), |callee| self.plan(callee))?);
         }
         let growth = size.saturating_mul(function.users().len() as u64 - 1);
-        let wanted = !function.has_attribute("noinline") && (growth <= INLINE_BUDGET || size < 200);
+        let wanted =
+            size < SMALL_FUNCTION || !function.has_attribute("noinline") && growth <= INLINE_BUDGET;
         let inline = wanted || self.required.contains(&function);
         function.remove_attribute(if inline { "noinline" } else { "alwaysinline" });
         function.add_attribute(if inline { "alwaysinline" } else { "noinline" }, 0);

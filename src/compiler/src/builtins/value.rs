@@ -257,8 +257,17 @@ impl<'b> Val<'b> {
 
     /// The polynomial in this value with these coefficients, the constant one first.
     pub fn polynomial(self, coefficients: &[f64]) -> Self {
-        let terms = coefficients.iter().rev().map(|coefficient| coefficient.like(self));
-        terms.reduce(|sum, term| sum.mad(self, term)).unwrap_or_else(|| 0.0.like(self))
+        const LONGEST_CHAIN: usize = 5;
+        let horner = |x: Self, terms: Vec<Self>| {
+            terms.into_iter().rev().reduce(|sum, term| sum.mad(x, term)).unwrap_or(0.0.like(x))
+        };
+        let terms: Vec<_> = coefficients.iter().map(|term| term.like(self)).collect();
+        if terms.len() <= LONGEST_CHAIN {
+            return horner(self, terms);
+        }
+        // Pairs of terms halve the steps that wait for each other. The largest term is added last.
+        let pairs = terms[1..].chunks(2).map(|pair| horner(self, pair.to_vec()));
+        horner(self * self, pairs.collect()).mad(self, terms[0])
     }
 
     /// Whether optimisation finds it to be a constant, in every lane.

@@ -388,7 +388,9 @@ impl Builder {
         rare: impl FnOnce() -> Vec<Value>,
     ) -> Vec<Value> {
         let (yes, no, after) = (self.new_block(), self.new_block(), self.new_block());
-        self.branch(condition, yes, no).expect_taken();
+        let odds = [2000, 1].map(|weight| self.unit.i32(weight).as_note());
+        let branch = self.branch(condition, yes, no);
+        self.unit.attach(branch, "prof", self.unit.note("branch_weights", &odds));
         self.go_to(yes);
         let (first, yes) = (usual(), self.block());
         self.jump(after);

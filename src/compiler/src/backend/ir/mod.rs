@@ -18,6 +18,7 @@ macro_rules! llvm {
 
 mod builder;
 mod function;
+mod metadata;
 mod types;
 mod unit;
 mod value;
@@ -38,6 +39,8 @@ pub mod space {
     pub const PRIVATE: u32 = 0;
     /// `global`.
     pub const GLOBAL: u32 = 1;
+    /// `constant`.
+    pub const CONSTANT: u32 = 2;
     /// `local`.
     pub const LOCAL: u32 = 3;
 }

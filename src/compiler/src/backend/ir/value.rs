@@ -343,21 +343,4 @@ impl Value {
         };
         conditional.then(|| self.operand(0))
     }
-
-    /// Tells code generation that a conditional branch nearly always goes to its first target.
-    pub fn expect_taken(self) {
-        let context = self.ty().context();
-        let weight = |n| llvm!(LLVMValueAsMetadata(Type(LLVMInt32TypeInContext(context)).int(n).0));
-        let mut items = [
-            llvm!(LLVMMDStringInContext2(context, c"branch_weights".as_ptr(), 14)),
-            weight(2000),
-            weight(1),
-        ];
-        let node = llvm!(LLVMMDNodeInContext2(context, items.as_mut_ptr(), items.len()));
-        llvm!(LLVMSetMetadata(
-            self.0,
-            LLVMGetMDKindIDInContext(context, c"prof".as_ptr(), 4),
-            LLVMMetadataAsValue(context, node)
-        ));
-    }
 }

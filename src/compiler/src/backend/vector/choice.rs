@@ -38,6 +38,8 @@ pub enum Obstacle {
     CheckedBarriers,
     #[error("it does little but gather and scatter")]
     Gathers,
+    #[error("each work-item goes through a row of its own")]
+    Rows,
     #[error("it is too large")]
     TooLarge,
 }
@@ -47,16 +49,16 @@ pub enum Obstacle {
 pub struct Choice {
     /// The work-items that run at once.
     pub lanes: u32,
-    /// Whether they are neighbours along dimension 1, where that makes accesses contiguous. The item
-    /// function is then [transposed](Item::transpose) already.
-    pub transposed: bool,
+    /// The dimension along which they are neighbours: another than 0 where that makes accesses
+    /// contiguous. The item function is then [transposed](Item::transpose) already.
+    pub axis: usize,
     /// Whether it walks across rows of memory, so that the range is best run in tiles.
     pub tiled: bool,
 }
 
 impl Choice {
     /// The general path.
-    pub const GENERAL: Self = Self { lanes: 1, transposed: false, tiled: false };
+    pub const GENERAL: Self = Self { lanes: 1, axis: 0, tiled: false };
 }
 
 /// Chooses the lanes for an item function, or says why it is best left alone. It must have
@@ -110,21 +112,26 @@ pub fn choose_lanes(
         let lanes = if widths.contains(&16) { lanes / 2 } else { lanes };
         return Ok(Choice { lanes: lanes.min(most), ..Choice::GENERAL });
     }
-    let is_free_plane = !sees_groups
-        && item.uses(|input| matches!(input, Input::GlobalId(1) | Input::ShortGlobalId(1)));
-    let mut transposed = false;
-    if survey.scatter > 0 && is_free_plane {
-        item.transpose();
-        let other = Survey::of(unit, item, &graph, lanes);
-        transposed = 2 * other.scatter < survey.scatter && !other.mostly_gathers();
-        if transposed { survey = other } else { item.transpose() }
+    let has_dimension =
+        |d| item.uses(|input| input == Input::GlobalId(d) || input == Input::ShortGlobalId(d));
+    let is_free_plane = !sees_groups && has_dimension(1);
+    let mut axis = 0;
+    for other in [1, 2].into_iter().filter(|&other| !sees_groups && has_dimension(other)) {
+        if survey.scatter > 0 {
+            item.transpose(other);
+            let turned = Survey::of(unit, item, &graph, lanes);
+            item.transpose(other);
+            if 2 * turned.scatter < survey.scatter && !turned.mostly_gathers() {
+                (axis, survey) = (other, turned);
+            }
+        }
     }
     refuse_if(survey.mostly_gathers(), Obstacle::Gathers)?;
+    refuse_if(survey.mostly_rows(), Obstacle::Rows)?;
+    if axis != 0 {
+        item.transpose(axis);
+    }
     // A group's rows are seldom longer than two vectors.
     let vectors = survey.vectors().min(if sees_groups && required_size.is_none() { 2 } else { 4 });
-    Ok(Choice {
-        lanes: most.min(vectors * lanes),
-        transposed,
-        tiled: survey.crosses && is_free_plane,
-    })
+    Ok(Choice { lanes: most.min(vectors * lanes), axis, tiled: survey.crosses && is_free_plane })
 }

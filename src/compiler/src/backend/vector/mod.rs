@@ -11,6 +11,7 @@ mod calls;
 mod choice;
 mod coalesce;
 mod control;
+mod flatten;
 mod guess;
 mod memory;
 mod operations;
@@ -60,6 +61,15 @@ pub fn vectorise(unit: Unit, item: Item, cpu: Cpu, lanes: u32) -> Item {
     control::build(widener, &schedule, &blocks);
     wide.function.supersede(item.function);
     wide
+}
+
+/// Empties the small blocks behind divergent branches, and says whether there were any. The function
+/// has the same form.
+pub fn flatten(unit: Unit, item: Item, lanes: u32) -> bool {
+    let graph = Graph::of(item.function);
+    let (order, blocks) = order_of(&graph);
+    let (shapes, _) = Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
+    flatten::hoist(unit, &graph, &shapes)
 }
 
 fn order_of(graph: &Graph) -> (Order, Vec<Block>) {

@@ -86,7 +86,13 @@ impl Widener<'_> {
             LLVMAtomicRMW => self.atomic(instruction),
             LLVMCall => self.call(instruction),
             LLVMUDiv | LLVMSDiv | LLVMURem | LLVMSRem => {
-                parts(0).zip(parts(1)).map(|(x, y)| self.divide(opcode, x, y)).collect()
+                let divisor = instruction.operand(1);
+                let divisors = if self.is_uniform(divisor) {
+                    self.scalars(self.base(divisor))
+                } else {
+                    self.parts(divisor)
+                };
+                parts(0).zip(divisors).map(|(x, y)| self.divide(opcode, x, y)).collect()
             }
             LLVMAdd | LLVMSub | LLVMMul | LLVMShl | LLVMLShr | LLVMAShr | LLVMAnd | LLVMOr
             | LLVMXor | LLVMFAdd | LLVMFSub | LLVMFMul | LLVMFDiv => {
@@ -186,12 +192,13 @@ impl Widener<'_> {
         (0..to.len()).map(|index| part(index * to_bits)).collect()
     }
 
-    /// Divides integers. The processor has no vector instruction for it, but dividing `double`s
-    /// gives the exact quotient of 32-bit numbers.
+    /// Divides integers by a vector or by one scalar. The processor has no vector instruction for it,
+    /// but dividing `double`s gives the exact quotient of 32-bit numbers.
     fn divide(&self, opcode: Opcode, dividend: Value, divisor: Value) -> Value {
         let (b, ty) = (&self.builder, dividend.ty());
+        let spread = |value: Value| if value.ty().is_vector() { value } else { self.splat(value) };
         if divisor.is_constant() {
-            return b.binary(opcode, dividend, divisor);
+            return b.binary(opcode, dividend, spread(divisor));
         }
         let remainder = matches!(opcode, Opcode::LLVMURem | Opcode::LLVMSRem);
         let in_doubles = |x: Value, y: Value, signed: bool| {
@@ -201,9 +208,18 @@ impl Widener<'_> {
                 (Opcode::LLVMUIToFP, Opcode::LLVMFPToUI)
             };
             let [real_x, real_y] =
-                [x, y].map(|value| b.cast(up, value, self.unit.double().vector(self.lanes)));
-            let quotient = b.cast(down, b.binary(Opcode::LLVMFDiv, real_x, real_y), x.ty());
-            if remainder { b.sub(x, b.mul(quotient, y)) } else { quotient }
+                [x, y].map(|value| b.cast(up, value, self.unit.double().shaped_like(value.ty())));
+            let real = if y.ty().is_vector() {
+                b.binary(Opcode::LLVMFDiv, real_x, real_y)
+            } else {
+                // The excess outweighs both roundings, and lifts no quotient to the next integer.
+                let over_one = (1.0 + 4.0 * f64::EPSILON).to_bits();
+                let over_one = b.bitcast(self.unit.u64(over_one), real_y.ty());
+                let inverse = b.binary(Opcode::LLVMFDiv, over_one, real_y);
+                b.binary(Opcode::LLVMFMul, real_x, self.splat(inverse))
+            };
+            let quotient = b.cast(down, real, x.ty());
+            if remainder { b.sub(x, b.mul(quotient, spread(y))) } else { quotient }
         };
         if ty.scalar().bits() <= 32 {
             return in_doubles(
@@ -214,11 +230,12 @@ impl Widener<'_> {
         }
         // Wider numbers are most often sizes, which fit.
         let [x, y] = [dividend, divisor].map(|value| b.freeze(value));
-        let short = |value| b.resize(value, self.unit.int(32).vector(self.lanes), false);
+        let short =
+            |value: Value| b.resize(value, self.unit.int(32).shaped_like(value.ty()), false);
         b.either(
-            self.holds_for_all(b.below(b.or(x, y), ty.int(1 << 31))),
+            self.holds_for_all(b.below(b.or(x, spread(y)), ty.int(1 << 31))),
             || vec![b.resize(in_doubles(short(x), short(y), true), ty, false)],
-            || vec![b.binary(opcode, x, b.select(self.mask, y, ty.int(1)))],
+            || vec![b.binary(opcode, x, b.select(self.mask, spread(y), ty.int(1)))],
         )[0]
     }
 }

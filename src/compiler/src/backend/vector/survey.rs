@@ -8,6 +8,8 @@ use super::{counters, order_of};
 use crate::backend::graph::Graph;
 use crate::backend::ir::{Kind, Opcode, Type, Unit, Value};
 use crate::backend::item::Item;
+use crate::backend::loops::InnerLoop;
+use crate::builtins::Primitive;
 
 /// The most operations in loops that leave registers for two vectors of work-items, and for four.
 const SMALL_LOOPS: u64 = 120;
@@ -25,7 +27,9 @@ pub struct Survey {
     pub crosses: bool,
     /// Its accesses and arithmetic, counted in the same way.
     work: u64,
-    /// How many far accesses are in loops.
+    /// The part of that in loops that one work-item runs better on its own.
+    work_in_rows: u64,
+    /// How many accesses in loops are far, or go to a different place of each lane's private array.
     looping_gathers: u64,
     /// How many of those go where the last trip has led, as in a search.
     chases: u64,
@@ -50,18 +54,27 @@ impl Survey {
             Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
         let is_varying =
             |opcode, value: Value| value.is(opcode) && shapes.of(value) == Shape::Varying;
+        let far_address = |access: Value| {
+            let pointer = access.operand(access.address_index()?);
+            let is_far = |stride: i64| stride.unsigned_abs() > 16 * width(access);
+            (shapes.of(pointer).stride().is_none_or(is_far)
+                && Memory::of(item, pointer) == Memory::Shared)
+                .then_some(pointer)
+        };
+        let rows: HashSet<_> = (InnerLoop::all(unit, graph).into_iter())
+            .filter(|inner| is_row(unit, inner, far_address))
+            .flat_map(|inner| inner.blocks)
+            .collect();
         let mut survey = Self::default();
         for (node, block) in graph.blocks.iter().enumerate() {
             let weight = graph.flow.loops_around(node).take(4).fold(1, |weight, _| weight * TRIPS);
             for instruction in block.instructions() {
                 let (size, shape) = (width(instruction), shapes.of(instruction));
                 let pointer = instruction.address_index().map(|index| instruction.operand(index));
-                let far = pointer.filter(|&pointer| {
-                    shapes
-                        .of(pointer)
-                        .stride()
-                        .is_none_or(|stride| stride.unsigned_abs() > 16 * size)
-                        && Memory::of(item, pointer) == Memory::Shared
+                let far = far_address(instruction);
+                let strays = pointer.is_some_and(|pointer| {
+                    shapes.of(pointer) == Shape::Varying
+                        && Memory::of(item, pointer) == Memory::Private
                 });
                 let far_from = |opcode| {
                     far.is_some_and(|far| {
@@ -70,13 +83,14 @@ impl Survey {
                 };
                 survey.scatter += u64::from(far.is_some()) * weight;
                 survey.crosses |= far.is_some() && !far_from(Opcode::LLVMLoad);
-                survey.work +=
-                    u64::from(!instruction.is(Opcode::LLVMGetElementPtr)) * size * weight;
+                let work = u64::from(!instruction.is(Opcode::LLVMGetElementPtr)) * size * weight;
+                survey.work += work;
+                survey.work_in_rows += if rows.contains(block) { work } else { 0 };
                 if shape == Shape::Varying && !instruction.ty().is_void() {
                     survey.widest = survey.widest.max(bits(instruction.ty()));
                 }
                 if weight > 1 {
-                    survey.looping_gathers += u64::from(far.is_some());
+                    survey.looping_gathers += u64::from(far.is_some() || strays);
                     survey.chases += u64::from(far_from(Opcode::LLVMPHI));
                     survey.sweeps |= far.is_some_and(counts_up);
                     survey.loops_access |= pointer.is_some_and(|it| shapes.of(it) != UNIFORM);
@@ -97,6 +111,11 @@ impl Survey {
             && (self.looping_gathers >= 2 || self.sweeps)
             && self.looping_gathers * OPERATIONS_PER_GATHER >= self.looping;
         is_sparse || 2 * self.scatter >= self.work
+    }
+
+    /// Whether each work-item spends its time going through memory of its own, in order.
+    pub fn mostly_rows(&self) -> bool {
+        4 * self.work_in_rows > 3 * self.work
     }
 
     /// Whether it spends its time in loops that read at most what all lanes share.
@@ -120,6 +139,34 @@ impl Survey {
         };
         for_data.max(for_latency)
     }
+}
+
+/// Whether a loop would gather across lanes what it reads and writes in order across trips, and either
+/// suits LLVM's loop vectoriser or does little else.
+fn is_row(unit: Unit, inner: &InnerLoop, far_address: impl Fn(Value) -> Option<Value>) -> bool {
+    const OPERATIONS_PER_ACCESS: usize = 6;
+    let far: Vec<_> = inner.instructions().filter_map(|it| Some((it, far_address(it)?))).collect();
+    let is_store = |access: Value| access.is(Opcode::LLVMStore);
+    let in_order = |&(access, pointer): &(Value, Value)| {
+        let ty = if is_store(access) { access.operand(0).ty() } else { access.ty() };
+        inner.step(pointer).is_some_and(|step| step.unsigned_abs() == unit.size_of(ty))
+    };
+    let is_opaque = |call: Value| {
+        call.intrinsic().is_none()
+            && call.callee().is_some_and(|callee| Primitive::named(&callee.name()).is_none())
+    };
+    let has_vectors = || inner.instructions().any(|instruction| instruction.ty().is_vector());
+    let vectorises = || {
+        inner.blocks.len() == 1
+            && inner.has_independent_trips()
+            && !inner.instructions().any(is_opaque)
+            && !has_vectors()
+    };
+    let only_moves = || {
+        far.iter().any(|&(access, _)| is_store(access))
+            && inner.instructions().count() <= OPERATIONS_PER_ACCESS * far.len()
+    };
+    !far.is_empty() && far.iter().all(in_order) && (vectorises() || only_moves())
 }
 
 /// Whether a value is, or is computed from, one that passes a test.
