@@ -3,7 +3,8 @@
 use super::ir::{Builder, Opcode, Unit, Value};
 
 /// Makes integer division total. OpenCL leaves the result of dividing by zero, or of an overflowing
-/// division, unspecified, but does not let it trap as the processor would. Both divide by 1 here.
+/// division, unspecified, but does not let it trap as the processor would. So 0 and -1 become 1 here,
+/// whatever the dividend: a divisor that all work-items share then stays so.
 pub fn guard_division(unit: Unit, function: Value) {
     for division in function.instructions() {
         let signed = match division.opcode() {
@@ -16,21 +17,18 @@ pub fn guard_division(unit: Unit, function: Value) {
         }
         let (builder, ty) = (Builder::before(unit, division), division.ty());
         let divisor = builder.freeze(division.operand(1));
-        let safe = if signed {
-            let dividend = builder.freeze(division.operand(0));
-            division.set_operand(0, dividend);
-            let lowest = builder.shl(ty.int(1), ty.int(i64::from(ty.scalar().bits()) - 1));
-            let overflows =
-                builder.and(builder.equal(dividend, lowest), builder.equal(divisor, ty.int(-1)));
-            builder.select(
-                builder.or(builder.equal(divisor, ty.zero()), overflows),
-                ty.int(1),
-                divisor,
-            )
-        } else {
-            builder.intrinsic("umax", &[ty], &[divisor, ty.int(1)])
-        };
-        division.set_operand(1, safe);
+        if !signed {
+            division.set_operand(1, builder.intrinsic("umax", &[ty], &[divisor, ty.int(1)]));
+            continue;
+        }
+        let is_risky = builder.below(builder.add(divisor, ty.int(1)), ty.int(2));
+        let mut result = builder
+            .copy(division, &[division.operand(0), builder.select(is_risky, ty.int(1), divisor)]);
+        if division.is(Opcode::LLVMSDiv) {
+            let negated = builder.sub(ty.zero(), result);
+            result = builder.select(builder.equal(divisor, ty.int(-1)), negated, result);
+        }
+        division.replace_with(result);
     }
 }
 

@@ -109,8 +109,9 @@ impl Control<'_> {
             }
         };
         let part_ways = || {
-            let taken = w.vector(condition());
-            let masks = [taken, b.not(taken)].map(|side| w.running_where(side));
+            // Freezing keeps LLVM from making the other mask with a second comparison.
+            let taken = b.and(w.mask, b.freeze(w.vector(condition())));
+            let masks = [taken, b.binary(Opcode::LLVMXor, w.mask, taken)];
             successors.iter().zip(masks).for_each(|(&to, mask)| self.send(at, block, to, mask));
             masks
         };
