@@ -61,7 +61,9 @@ static const char *varying(struct generator *g, int depth) {
                   "(uint)((global const ulong *)in)[($X) / 2]", "p[$V & 7]", "p[$U & 7]", "min($V, $V)", "popcount($V)",
                   "rotate($V, $V)", "mul_hi($V, $V)", "(uint)as_uchar4($V).z", "(uint)vload3(g, in).z",
                   "as_uint(sqrt((float)$V))", "as_uint(cbrt((float)$V))", "(in[g * 7] ^ in[g * 7 + 2] * in[g * 7 + 1])",
-                  "(uint)any(q > $V)", "(uint)(as_ulong2(q).y >> 20)", "shuffle(q, (uint4)$V).x");
+                  "(uint)any(q > $V)", "(uint)(as_ulong2(q).y >> 20)", "shuffle(q, (uint4)$V).x", "($V / ($U | 1))",
+                  "(uint)((int)($V) / ((int)($U % 9) - 4 | 1))", "(uint)((int)($V) % ((int)$U | 1))",
+                  "(uint)(($V >> 2) * (ulong)($U & 7) % ($U | 1))");
 }
 
 static const char *condition(struct generator *g) {

@@ -45,7 +45,11 @@ typedef long double real;
     F(logb(x), 0, logbl(x)) \
     F(modf(x, &other), 0, modfl(x, &other)) \
     F(pow(x, y), 16, powl(x, y)) \
+    F(pow(x, 2), 16, x * x) \
+    F(pown(x, 3), 16, x * x * x) \
     F(pown(x, n), 16, powl(x, n)) \
+    F(pown(1 + x / 0x1p24f, n), 16, powl(near_one, n)) \
+    F(powr(fabs(x), y), 16, positive_power(fabsl(x), y)) \
     F(remainder(x, y), 0, remainderl(x, y)) \
     F((remquo(x, y, &whole), whole % 8), 0, isnan(remquol(x, y, &whole)) ? 0 : whole % 8) \
     F(rootn(x, n), 16, root(x, n)) \
@@ -72,13 +76,18 @@ static real root(real x, int n) {
     return copysignl(powl(fabsl(x), 1.0L / n), n % 2 ? x : 1);
 }
 
+static real positive_power(real x, real y) {
+    bool has_no_limit = ((x == 0 || isinf(x)) && y == 0) || (x == 1 && isinf(y));
+    return has_no_limit || isnan(x) || isnan(y) ? NAN : powl(x, y);
+}
+
 #define DESCRIBE(call, bound, reference) {#call, bound},
 static const struct {
     const char *call;
     double bound;
 } functions[] = {FUNCTIONS(DESCRIBE)};
 
-static void references(real x, real y, int n, real *out) {
+static void references(real x, real y, int n, real near_one, real *out) {
     real other;
     int whole;
 #define EVALUATE(call, bound, reference) *out++ = reference;
@@ -121,7 +130,8 @@ static real error_of(const struct format *format, double found, real expected) {
     return ldexpl(fabsl(found - expected), format->digits - exponent);
 }
 
-static void check_format(const struct format *format) {
+/* The vector path must be accurate, and the general path must give the same bits. */
+static void check_format(const struct format *format, const char *options) {
     enum { EDGES = 38, INPUTS = 4096, COUNT = COUNT_OF(functions) };
     static double xs[INPUTS], ys[INPUTS], found[INPUTS][COUNT], alone[INPUTS][COUNT];
     static int ns[INPUTS];
@@ -134,36 +144,44 @@ static void check_format(const struct format *format) {
     }
 
     struct rig rig = rig_open();
-    cl_kernel kernel = kernel_of(rig_build(&rig, source, text_of("-DT=%s -DCOUNT=%d", format->name, COUNT)), "k");
     cl_mem buffers[] = {rig_buffer(&rig, sizeof xs, xs), rig_buffer(&rig, sizeof ys, ys),
                         rig_buffer(&rig, sizeof ns, ns), rig_buffer(&rig, sizeof found, NULL)};
-    for (cl_uint i = 0; i < COUNT_OF(buffers); i++) SET_ARG(kernel, i, buffers[i]);
-    rig_launch(&rig, kernel, INPUTS, 64);
-    rig_read(&rig, buffers[3], sizeof found, found);
-    rig_launch(&rig, kernel, INPUTS, 1);
-    rig_read(&rig, buffers[3], sizeof alone, alone);
+    for (int general = 0; general < 2; general++) {
+        const char *path = general ? "-no-vectorise" : "";
+        cl_program program =
+            rig_build(&rig, source, text_of("-DT=%s -DCOUNT=%d -report %s %s", format->name, COUNT, options, path));
+        CHECK_CONTAINS(build_log(program, rig.device), general ? "'k': not vectorised" : "'k': vectorised");
+        cl_kernel kernel = kernel_of(program, "k");
+        for (cl_uint i = 0; i < COUNT_OF(buffers); i++) SET_ARG(kernel, i, buffers[i]);
+        rig_launch(&rig, kernel, INPUTS, 64);
+        rig_read(&rig, buffers[3], sizeof found, general ? alone : found);
+    }
 
     int wrong[COUNT] = {0}, failures = 0;
     for (size_t i = 0; i < INPUTS; i++) {
         real expected[COUNT];
-        references(xs[i], ys[i], ns[i], expected);
+        references(xs[i], ys[i], ns[i], format->digits == FLT_MANT_DIG ? 1 + (float)xs[i] / 0x1p24f : 1 + xs[i] / 0x1p24f,
+                   expected);
         for (size_t f = 0; f < COUNT; f++) {
             /* The margin is for the reference's own rounding. */
             bool accurate = error_of(format, found[i][f], expected[f]) <= functions[f].bound * 1.001;
             bool repeatable = error_of(format, alone[i][f], found[i][f]) == 0;
             if ((accurate && repeatable) || wrong[f]++ >= 3) continue;
             failures++;
-            printf("%s with x = %a, y = %a, n = %d is %a, and %a in a group of one, not %La\n", functions[f].call,
+            printf("%s with x = %a, y = %a, n = %d is %a, and %a on the general path, not %La\n", functions[f].call,
                    xs[i], ys[i], ns[i], found[i][f], alone[i][f], expected[f]);
         }
     }
     CHECK_EQ(failures, 0);
 }
 
-TEST_ONCE(float_maths_is_accurate_in_any_group_size) {
-    check_format(&(struct format){"float", FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX_EXP});
-}
+static const struct format FLOATS = {"float", FLT_MANT_DIG, FLT_MIN_EXP, FLT_MAX_EXP};
+static const struct format DOUBLES = {"double", DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX_EXP};
 
-TEST_ONCE(double_maths_is_accurate_in_any_group_size) {
-    check_format(&(struct format){"double", DBL_MANT_DIG, DBL_MIN_EXP, DBL_MAX_EXP});
-}
+TEST_ONCE(float_maths_is_accurate_on_both_paths) { check_format(&FLOATS, ""); }
+
+TEST_ONCE(double_maths_is_accurate_on_both_paths) { check_format(&DOUBLES, ""); }
+
+TEST_ONCE(float_maths_is_accurate_without_fused_multiply_add) { check_format(&FLOATS, "-cpu=x86-64-v2"); }
+
+TEST_ONCE(double_maths_is_accurate_without_fused_multiply_add) { check_format(&DOUBLES, "-cpu=x86-64-v2"); }

@@ -86,7 +86,10 @@ static const char SOURCE[] =
     "        out[i] = sum;\n"
     "    }\n"
     "}\n"
-    "__attribute__((noinline)) void bump(private int *list, int at) { list[at] += at; }\n"
+    "#define FOUR(x) x x x x\n" /* a small function would be inlined all the same */
+    "__attribute__((noinline)) void bump(private int *list, int at) {\n"
+    "    FOUR(FOUR(FOUR(list[at] ^= at;))) list[at] += at;\n"
+    "}\n"
     "kernel void cleared(global int *out) {\n"
     "    int list[40] = {0}, i = get_global_id(0);\n"
     "    list[i] = 5;\n"
@@ -95,6 +98,30 @@ static const char SOURCE[] =
     "    out[i] = list[i] + list[39 - i];\n"
     "}\n"
     "kernel void by_rows(global int *out) { out[get_global_id(0) * 45 + get_global_id(1)] += get_global_id(0); }\n"
+    "kernel void by_planes(global int *out) {\n"
+    "    int z = get_global_id(0) - 1, y = get_global_id(1) - 2, x = get_global_id(2) - 3;\n"
+    "    out[(z * 5 + y) * 70 + x] += 10000 * z + 100 * y + x;\n"
+    "}\n"
+    "kernel void turn(global int *out, int width) {\n"
+    "    int x = get_global_id(0) - 1, y = get_global_id(1) - 2;\n"
+    "    out[4096 + x * (int)get_global_size(1) + y] += out[y * width + x] + x;\n"
+    "}\n"
+    "kernel void own_rows(global int *out, int width) {\n"
+    "    for (int x = 0; x < width; x++) out[get_global_id(0) * width + x] += x * width;\n"
+    "}\n"
+    "kernel void bytes(global uchar *out) { out[get_global_id(0)] = add_sat(out[get_global_id(0)], (uchar)100); }\n"
+    "kernel void divide_by(global int *out, int y) {\n"
+    "    int i = get_global_id(0), x = out[i];\n"
+    "    out[1000 + i] = x / y, out[2000 + i] = x % y, out[3000 + i] = (uint)x / (uint)y;\n"
+    "}\n"
+    "kernel void aliases(global int *out, constant int *same, local int *given) {\n"
+    "    local int first[4], second[4];\n"
+    "    local int *either = same[0] ? first : same[1] ? second : given;\n"
+    "    int *any = same[1] ? (int *)second : (int *)out;\n"
+    "    first[1] = 1, second[1] = 2, given[1] = 3, either[1] += 10, any[1] += 100;\n"
+    "    ((local char *)first)[5] = 1;\n"
+    "    out[4] = first[1], out[5] = second[1], out[6] = given[1];\n"
+    "}\n"
     "kernel void anonymous(global int *out) { atomic_inc(out); }\n"
     "kernel void talk(global int *out) { printf(\"%d\", out[get_global_id(0)]); }\n";
 
@@ -243,6 +270,63 @@ TEST_PATHS(each_item_runs_once_however_the_range_is_shared_out) {
     CHECK_EQ(out[0], 10007);
 }
 
+TEST_PATHS(lanes_along_the_last_dimension_keep_their_ids) {
+    const size_t offset[] = {1, 2, 3}, global[] = {3, 5, 70}, local[] = {2, 2, 9};
+    CHECK_CL(clEnqueueNDRangeKernel(rig.queue, prepared(program, "by_planes"), 3, offset, global, local, 0, NULL, NULL));
+    rig_read(&rig, buffer, sizeof out, out);
+    for (int i = 0; i < WORDS; i++) CHECK_EQ(out[i], i < 3 * 5 * 70 ? i / 350 * 10000 + i / 70 % 5 * 100 + i % 70 : 0);
+}
+
+TEST_PATHS(tiles_cover_a_range_that_they_do_not_divide) {
+    const size_t offset[] = {1, 2}, global[] = {53, 75}, local[] = {5, 7};
+    const cl_int width = global[0], height = global[1];
+    for (int i = 0; i < 4096; i++) out[i] = 100 * i;
+    cl_kernel kernel = prepared(program, "turn");
+    SET_ARG(kernel, 1, width);
+    CHECK_CL(clEnqueueNDRangeKernel(rig.queue, kernel, 2, offset, global, local, 0, NULL, NULL));
+    rig_read(&rig, buffer, sizeof out, out);
+    for (int i = 0; i < 4096; i++)
+        CHECK_EQ(out[4096 + i], i < width * height ? 100 * (i % height * width + i / height) + i / height : 0);
+}
+
+TEST_PATHS(bytes_run_64_at_a_time_and_stop_at_the_end) {
+    unsigned char *bytes = (unsigned char *)out;
+    for (int i = 0; i < 256; i++) bytes[i] = i;
+    run(prepared(program, "bytes"), 201, 0);
+    for (int i = 0; i < 256; i++) CHECK_EQ(bytes[i], i >= 201 ? i : i < 155 ? i + 100 : 255);
+}
+
+TEST_PATHS(division_by_a_shared_divisor_is_exact) {
+    const cl_int divisors[] = {1, -1, 3, -7, 49, 641, 65537, INT_MAX, INT_MIN};
+    for (size_t d = 0; d < COUNT_OF(divisors); d++) {
+        const long y = divisors[d];
+        /* The multiples of the divisor nearest to each end of the range, and their neighbours. */
+        const long tops[] = {0, INT_MAX / y * y, INT_MIN / y * y, UINT_MAX / (cl_uint)y * (cl_uint)y};
+        for (int i = 0; i < 1000; i++) out[i] = tops[i % 4] - i / 12 * y + i / 4 % 3 - 1;
+        cl_kernel kernel = prepared(program, "divide_by");
+        SET_ARG(kernel, 1, divisors[d]);
+        run(kernel, 1000, 0);
+        for (int i = 0; i < 1000; i++) {
+            CHECK_EQ(out[1000 + i], (cl_int)(out[i] / y));
+            CHECK_EQ(out[2000 + i], out[i] % y);
+            CHECK_EQ((cl_uint)out[3000 + i], (cl_uint)out[i] / (cl_uint)y);
+        }
+    }
+}
+
+TEST_PATHS(pointers_that_may_be_into_several_memories_see_each) {
+    const cl_int choices[][2] = {{1, 0}, {0, 1}, {0, 0}};
+    const cl_int expected[][3] = {{267, 2, 3}, {257, 112, 3}, {257, 2, 13}};
+    for (size_t i = 0; i < COUNT_OF(choices); i++) {
+        cl_kernel kernel = prepared(program, "aliases");
+        cl_mem choice = rig_buffer(&rig, sizeof choices[i], choices[i]);
+        SET_ARG(kernel, 1, choice);
+        CHECK_CL(clSetKernelArg(kernel, 2, 4 * sizeof(cl_int), NULL));
+        run(kernel, 1, 1);
+        for (int k = 0; k < 3; k++) CHECK_EQ(out[4 + k], expected[i][k]);
+    }
+}
+
 TEST_ONCE(code_for_each_older_processor_runs) {
     rig = rig_open();
     const char *const levels[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
@@ -271,6 +355,8 @@ TEST_ONCE(the_report_says_why_a_kernel_is_not_vectorised) {
     const char *log = build_log(rig_build(&rig, SOURCE, "-cl-std=CL3.0 -report"), rig.device);
     CHECK_CONTAINS(log, "'ring': vectorised across");
     CHECK_CONTAINS(log, "work-items of dimension 1");
+    CHECK_CONTAINS(log, "work-items of dimension 2");
+    CHECK_CONTAINS(log, "'own_rows': not vectorised across work-items: each work-item goes through a row");
     CHECK_CONTAINS(log, "'talk': not vectorised across work-items: it uses printf");
     CHECK_CONTAINS(log, "'tickets': not vectorised across work-items: a loop waits");
 }
