@@ -1,8 +1,11 @@
 #include "bench.h"
 
+#include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -132,6 +135,20 @@ double time_each(void (*step)(void), size_t batch) {
 void report(const char *name, double value, const char *unit) {
     printf("%s\t%.4g\t%s\n", name, value, unit);
     fflush(stdout);
+}
+
+void pin_to_one_core(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+}
+
+int fork_helper(void) {
+    pid_t parent = getpid(), child = fork();
+    REQUIRE(child >= 0);
+    if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent)) _exit(0);
+    return child;
 }
 
 int in_process(void (*run)(void)) {

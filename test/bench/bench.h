@@ -54,6 +54,9 @@ struct measurement {
 
 /* Runs `run` in a new process, so that it meets a fresh driver and a crash costs only its figures. */
 int in_process(void (*run)(void));
+/* Forks a process that ends with this one. */
+int fork_helper(void);
+void pin_to_one_core(void);
 /* Runs each measurement whose topic contains the first argument, if there is one. */
 int measure_all(const struct measurement *list, size_t count, int argc, char **argv);
 

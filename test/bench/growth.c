@@ -3,9 +3,11 @@
 
 #include <glob.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -237,11 +239,30 @@ static void overlap(void) {
     report("transfer beside a kernel and a clFinish over alone", beside / alone, "times");
 }
 
+/* ---- The least that a launch can cost on one core, while kernels run in another process ---- */
+
+static volatile int *turn;
+
+static void take_turns(void) {
+    *turn = 1;
+    while (*turn) sched_yield();
+}
+
+static void switching(void) {
+    pin_to_one_core();
+    turn = mmap(NULL, sizeof *turn, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(turn != MAP_FAILED);
+    if (fork_helper() == 0)
+        for (;; sched_yield())
+            if (*turn) *turn = 0;
+    report("bare switch to a process and back on one core", time_each(take_turns, 1000) * 1e6, "us");
+}
+
 int main(int argc, char **argv) {
     static const struct measurement list[] = {
         {"long queue", long_queue}, {"many allocations", many_allocations},
         {"flat memory", flat_memory}, {"large buffer", large_buffer},
-        {"idle", idle}, {"waiting", waiting}, {"overlap", overlap},
+        {"idle", idle}, {"waiting", waiting}, {"overlap", overlap}, {"pinned", switching},
     };
     return measure_all(list, COUNT_OF(list), argc, argv);
 }

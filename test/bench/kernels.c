@@ -41,6 +41,8 @@ static double product(int i, int n) { return dot(i / n * n, n * n + i % n, n, n)
 static double matrix_vector(int i, int n) { return dot(i * n, n * n, 1, n); }
 static double accumulate(int i, int n) { return dot(i, n, 1, n); }
 static double transpose(int i, int n) { return a[i % n * n + i / n]; }
+static double periodic(int i, int n) { return a[i / n * n + (i + 1) % n] + a[(i + n * n - n) % (n * n)]; }
+static double row_by_row(int i, int n) { return triad(i, n * n); }
 static double bitonic(int i, int n) { return ranked(i / n * n, n, i % n); }
 static double median_of(int i, int n) { return ranked(i, n, n / 2); }
 static double gather(int i, int n) { return a[w[i] % n]; }
@@ -174,10 +176,13 @@ static const struct kernel {
     {"jacobi", {M}, {256}, K, M, FLOAT, jacobi},
     {"blur", {K, K}, {0}, K, M, BYTE, blur},
     {"heat", {128, 128, 128}, {32, 4, 2}, 128, 2 * M, FLOAT, heat},
+    {"periodic", {4 * M}, {0}, 2 * K, 4 * M, FLOAT, periodic},
+    {"row_by_row", {2 * K}, {0}, 2 * K, 4 * M, FLOAT, row_by_row},
     {"product", {384, 384}, {0}, 384, 384 * 384, FLOAT, product},
     {"tiled_product", {512, 512}, {16, 16}, 512, 512 * 512, FLOAT, product},
     {"matrix_vector", {2000}, {0}, 2000, 2000, FLOAT, matrix_vector},
     {"transpose", {K, K}, {16, 16}, K, M, FLOAT, transpose},
+    {"plain_transpose", {2 * K, 2 * K}, {16, 16}, 2 * K, 4 * M, FLOAT, transpose},
     {"reduce", {4 * M}, {256}, 256, 4 * M / 256, FLOAT, reduce},
     {"scan", {M}, {256}, 256, M, WORD, scan},
     {"bitonic", {M / 4}, {256}, 256, M / 4, WORD, bitonic},
@@ -196,6 +201,7 @@ static const struct kernel {
     {"filter", {1}, {1}, 2 * M, 2 * M, FLOAT, filter},
     {"line_buffer", {1}, {1}, M / 4, M / 4, BYTE, line_buffer},
     {"accumulate", {1}, {1}, M, 1, FLOAT, accumulate},
+    {"task_product", {1}, {1}, 384, 384 * 384, FLOAT, product},
     {"task_triad", {1}, {1}, M, M, FLOAT, triad},
 };
 

@@ -53,6 +53,16 @@ kernel void heat(ARGS(float, uint, float)) {
     out[i] = 0.4f * a[i] + 0.1f * (west + east + north + south + above + below);
 }
 
+kernel void periodic(ARGS(float, uint, float)) {
+    int i = get_global_id(0), x = i % n, y = i / n;
+    out[i] = a[y * n + (x + 1) % n] + a[(y + n - 1) % n * n + x];
+}
+
+kernel void row_by_row(ARGS(float, uint, float)) {
+    int y = get_global_id(0);
+    for (int x = 0; x < n; x++) out[y * n + x] = a[y * n + x] + 3.0f * a[(y + n) * n + x];
+}
+
 /* ---- Products ---- */
 
 kernel void product(ARGS(float, uint, float)) {
@@ -89,6 +99,11 @@ kernel void transpose(ARGS(float, uint, float)) {
     tile[ly][lx] = a[(gy + ly) * n + gx + lx];
     barrier(CLK_LOCAL_MEM_FENCE);
     out[(gx + ly) * n + gy + lx] = tile[lx][ly];
+}
+
+kernel void plain_transpose(ARGS(float, uint, float)) {
+    int x = get_global_id(0), y = get_global_id(1);
+    out[x * n + y] = a[y * n + x];
 }
 
 /* ---- Reductions, scans and sorts ---- */
@@ -278,6 +293,25 @@ kernel void accumulate(ARGS(float, uint, float)) {
 #pragma unroll
     for (int k = 0; k < 8; k++) total += sums[k];
     out[0] = total;
+}
+
+kernel void task_product(ARGS(float, uint, float)) {
+    local float left[16][16], right[16][16], sums[16][16];
+    for (int y = 0; y < n; y += 16)
+        for (int x = 0; x < n; x += 16) {
+            for (int i = 0; i < 256; i++) sums[i / 16][i % 16] = 0;
+            for (int t = 0; t < n; t += 16) {
+                for (int i = 0; i < 16; i++)
+#pragma unroll
+                    for (int j = 0; j < 16; j++)
+                        left[i][j] = a[(y + i) * n + t + j], right[i][j] = a[(n + t + i) * n + x + j];
+                for (int i = 0; i < 16; i++)
+                    for (int j = 0; j < 16; j++)
+#pragma unroll
+                        for (int k = 0; k < 16; k++) sums[i][j] += left[i][k] * right[k][j];
+            }
+            for (int i = 0; i < 256; i++) out[(y + i / 16) * n + x + i % 16] = sums[i / 16][i % 16];
+        }
 }
 
 kernel void task_triad(ARGS(float, uint, float)) {

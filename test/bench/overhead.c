@@ -2,13 +2,9 @@
 #include "bench.h"
 
 #include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <unistd.h>
 
 #define US 1e6
 #define MS 1e3
@@ -75,25 +71,16 @@ static void alternating(void) {
 }
 
 static void pinned(void) {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET(sched_getcpu(), &one);
-    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    pin_to_one_core();
     open_counter();
     report_checked("launch pinned to one core", time_each(launch_and_finish, 1000) * US);
 }
 
 static void beside_busy(void) {
-    pid_t parent = getpid(), busy = fork();
-    REQUIRE(busy >= 0);
-    if (busy == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() != parent) _exit(0);
+    if (fork_helper() == 0)
         for (;;) {}
-    }
     open_counter();
     report_checked("launch beside a busy process", time_each(launch_and_finish, 2000) * US);
-    kill(busy, SIGKILL);
 }
 
 /* ---- Transfers ---- */
