@@ -123,7 +123,11 @@ static void statement(struct generator *g, struct scope scope) {
         if (!scope.may_return || pick(g, 2)) break;
         return expand(g, scope, 1, "if $C { FINISH return; }");
     case 3:
-        return expand(g, scope, 2, ONE_OF(g, "p[$V & 7] = $V;", "p[$U & 7] += $V;", "q = q.wxyz + $V;", "q.z = $V;"));
+        return expand(g, scope, 2,
+                      ONE_OF(g, "p[$V & 7] = $V;", "p[$U & 7] += $V;", "q = q.wxyz + $V;", "q.z = $V;",
+                             "q = q * $U + vload4(g, in);", "q = $C ? q.yxwz : min(q, vload4($V & 255, in));",
+                             "vstore4(select(q, ~q, q > $U) + vload4(me, out), me, out);",
+                             "vstore2(vload4(g, in).zx ^ vload2(g, in), me * 2 + 1, out);"));
     case 4:
         return expand(g, scope, 1,
                       ONE_OF(g, "out[me * 4 + 1] += $V;", "((global ushort *)out)[me * 8 + 4 + ($V & 3)] = $V;",

@@ -122,6 +122,28 @@ static const char SOURCE[] =
     "    ((local char *)first)[5] = 1;\n"
     "    out[4] = first[1], out[5] = second[1], out[6] = given[1];\n"
     "}\n"
+    "kernel void histogram(global int *out) {\n"
+    "    uint i = get_global_id(0);\n"
+    "    if (i % 11) atomic_add(out + i * i % 8191, i % 7 - 2);\n"
+    "}\n"
+    "kernel void own_total(global int *out, global const int *same) {\n"
+    "    size_t i = get_global_id(0);\n"
+    "    atomic_add(out + i, 5);\n"
+    "    atomic_add(out + 100 + i, same[i]);\n"
+    "}\n"
+    "kernel void relay(global int *out) {\n"
+    "    local int seen;\n"
+    "    size_t group = get_group_id(0);\n"
+    "    for (int go = group == 0; !go; barrier(CLK_LOCAL_MEM_FENCE)) {\n"
+    "        if (get_local_id(0) == 0) seen = atomic_or(out + group - 1, 0);\n"
+    "        barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "        go = seen == get_local_size(0);\n"
+    "    }\n"
+    "    atomic_inc(out + group);\n"
+    "}\n"
+    "kernel void strides(global int *out) {\n"
+    "    for (int i = get_global_id(0); i < 8192; i += get_global_size(0)) out[i] += i;\n"
+    "}\n"
     "kernel void anonymous(global int *out) { atomic_inc(out); }\n"
     "kernel void talk(global int *out) { printf(\"%d\", out[get_global_id(0)]); }\n";
 
@@ -234,6 +256,34 @@ TEST_PATHS(an_atomic_counter_hands_out_disjoint_ranges) {
     int at = 1;
     while (at < 1000 && out[at] != 0) at += out[at];
     CHECK_EQ(at, 1000);
+}
+
+TEST_PATHS(a_histogram_loses_no_addition) {
+    static cl_int expected[WORDS];
+    const cl_uint sizes[] = {1, 2, 100, 300000};
+    memset(expected, 0, sizeof expected);
+    for (size_t s = 0; s < COUNT_OF(sizes); s++) {
+        run(prepared(program, "histogram"), sizes[s], 0);
+        for (cl_uint i = 0; i < sizes[s]; i++) expected[i * i % 8191] += i % 11 ? (int)(i % 7) - 2 : 0;
+        for (int i = 0; i < WORDS; i++) CHECK_EQ(out[i], expected[i]);
+    }
+}
+
+TEST_PATHS(an_item_sees_its_own_atomic_addition) {
+    cl_kernel kernel = prepared(program, "own_total");
+    SET_ARG(kernel, 1, buffer);
+    run(kernel, 100, 0);
+    for (int i = 0; i < 200; i++) CHECK_EQ(out[i], 5);
+}
+
+TEST_PATHS(a_group_may_wait_for_the_additions_of_the_one_before) {
+    run(prepared(program, "relay"), 64 * 20, 20);
+    for (int i = 0; i < 64; i++) CHECK_EQ(out[i], 20);
+}
+
+TEST_PATHS(a_loop_that_strides_by_the_range_covers_its_array) {
+    run(prepared(program, "strides"), 300, 60);
+    for (int i = 0; i < WORDS; i++) CHECK_EQ(out[i], i);
 }
 
 TEST_PATHS(a_private_array_of_12_mib_works) {

@@ -317,10 +317,15 @@ impl<'a> Entry<'a> {
             end = b.min(end, b.add(start[0], b.sub(unit.i64(ID_PERIOD), phase)));
         }
 
+        // A last, partial chunk has a turn of its own, so that the lanes stay the same for a turn.
+        let left = b.sub(end, start[0]);
+        let full = b.and(left, b.sub(long.zero(), lanes));
+        end = b.select(b.non_zero(full), b.add(start[0], full), end);
+        let in_use = b.lshr(unit.i64(-1), b.sub(unit.i64(64), b.min(lanes, left)));
+
         let top = b.start_block();
         let x = b.phi(long, &[(start[0], row)]);
         let frame = b.phi(unit.pointer(), &[(row_frame, row)]);
-        let in_use = b.lshr(unit.i64(-1), b.sub(unit.i64(64), b.min(lanes, b.sub(end, x))));
         let chunk = Chunk { local_id: [x, start[1], start[2]], lanes: in_use, frame };
         if self.has_barriers() {
             b.store(in_use, self.header(frame, LANES_AT));

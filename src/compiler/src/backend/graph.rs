@@ -69,6 +69,12 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// A guess at how often a node runs.
+    pub fn weight(&self, node: usize) -> u64 {
+        const TRIPS: u64 = 16;
+        self.loops_around(node).take(4).fold(1, |weight, _| weight * TRIPS)
+    }
+
     /// Analyses a graph.
     pub fn new(successors: Vec<Vec<usize>>) -> Self {
         let len = successors.len();

@@ -15,6 +15,7 @@ mod item;
 mod link;
 mod locals;
 mod loops;
+mod masks;
 mod offsets;
 mod passes;
 mod prepare;
@@ -24,6 +25,7 @@ mod services;
 mod shifts;
 mod spaces;
 mod tags;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod traps;
@@ -243,6 +245,9 @@ impl Backend<'_, '_> {
             queries::drop_events(job.item);
             queries::answer(unit, job.item, job.kernel.required_size);
             spaces::separate(unit, job.item);
+            if self.options.optimise {
+                tally::mark(unit, job.item);
+            }
             job.info.local_bytes = locals::place(unit, job.item);
             job.within_limit("local variables", job.info.local_bytes, LOCAL_MEMORY_BYTES.into())?;
         }
@@ -345,6 +350,8 @@ impl Backend<'_, '_> {
             prepare::configure(entry, self.options.cpu);
             if choice.lanes == 1 {
                 prepare::avoid_gathers(entry);
+            } else {
+                prepare::allow_gathers(entry);
             }
             item.function.internalise();
             item.function.add_attribute("alwaysinline", 0);
@@ -352,12 +359,17 @@ impl Backend<'_, '_> {
         }
         prepare::inline_primitives(unit);
         self.run(passes::INLINE)?;
+        entries.iter().for_each(|&entry| tally::defer(unit, entry));
         Ok(entries)
     }
 
     fn finish(&self, all_vectorised: bool) -> Result<()> {
         if self.options.optimise {
             self.run(if all_vectorised { passes::FINISH } else { passes::FINISH_GENERAL })?;
+        }
+        if self.options.optimise && self.options.cpu < Cpu::V4 {
+            self.unit.definitions().into_iter().for_each(|it| masks::widen(self.unit, it));
+            self.run(passes::PRUNE)?;
         }
         services::lower_guards(self.unit);
         self.unit

@@ -76,6 +76,7 @@ pub const FINISH: Pipeline = Pipeline {
 pub const FINISH_GENERAL: Pipeline = Pipeline {
     name: "finish-general",
     passes: "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
+    correlated-propagation,aggressive-instcombine,\
     loop-mssa(licm<allowspeculation>),loop(loop-idiom,loop-deletion),loop-vectorize,\
     instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O2>,\
     instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>),adce,simplifycfg)",

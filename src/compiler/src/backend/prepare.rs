@@ -75,6 +75,11 @@ pub fn avoid_gathers(function: Value) {
     function.set_option("target-features", Some("+prefer-no-gather,+prefer-no-scatter"));
 }
 
+/// Lets a function use AVX2's gather where the vectoriser has asked for one.
+pub fn allow_gathers(function: Value) {
+    function.set_option("target-features", Some("+fast-gather"));
+}
+
 /// Has the steps of maths functions inlined, once the vectoriser has no more use for them.
 pub fn inline_primitives(unit: Unit) {
     for function in unit.definitions() {

@@ -33,7 +33,7 @@ pub fn separate(unit: Unit, Item { function }: Item) {
 }
 
 /// What a pointer is an offset from.
-fn root_of(mut pointer: Value) -> Value {
+pub fn root_of(mut pointer: Value) -> Value {
     while pointer.is(Opcode::LLVMGetElementPtr) || pointer.is(Opcode::LLVMAddrSpaceCast) {
         pointer = pointer.operand(0);
     }

@@ -299,6 +299,12 @@ impl Builder {
         self.intrinsic("memcpy", &[to.ty(), from.ty(), self.unit.int(64)], &arguments);
     }
 
+    /// Asks for a cache line of data that is about to be used. The address need not be valid.
+    pub fn prefetch(&self, pointer: Value) {
+        let [reading, nearest, data] = [0, 3, 1].map(|choice| self.unit.i32(choice));
+        self.intrinsic("prefetch", &[pointer.ty()], &[pointer, reading, nearest, data]);
+    }
+
     /// A `getelementptr`.
     pub fn element(&self, ty: Type, pointer: Value, indices: &[Value], in_bounds: bool) -> Value {
         let (indices, len) = (indices.as_ptr().cast_mut().cast(), count(indices.len()));

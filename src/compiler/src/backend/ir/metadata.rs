@@ -31,10 +31,17 @@ impl Unit {
 
     /// Gives an instruction its metadata of one kind.
     pub fn attach(self, instruction: Value, kind: &str, note: Note) {
-        let context = self.context();
-        let kind =
-            llvm!(LLVMGetMDKindIDInContext(context, kind.as_ptr().cast(), count(kind.len())));
-        llvm!(LLVMSetMetadata(instruction.0, kind, LLVMMetadataAsValue(context, note.0)));
+        let node = llvm!(LLVMMetadataAsValue(self.context(), note.0));
+        llvm!(LLVMSetMetadata(instruction.0, self.kind(kind), node));
+    }
+
+    /// Whether an instruction has metadata of one kind.
+    pub fn carries(self, instruction: Value, kind: &str) -> bool {
+        !llvm!(LLVMGetMetadata(instruction.0, self.kind(kind))).is_null()
+    }
+
+    fn kind(self, name: &str) -> u32 {
+        llvm!(LLVMGetMDKindIDInContext(self.context(), name.as_ptr().cast(), count(name.len())))
     }
 }
 

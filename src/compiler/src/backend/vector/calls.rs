@@ -50,6 +50,11 @@ fn elementwise(name: &str) -> Option<(Overload, usize)> {
     })
 }
 
+/// Whether an instruction is a call of such an intrinsic.
+pub fn is_elementwise(call: Value) -> bool {
+    call.intrinsic().is_some_and(|name| elementwise(&name).is_some())
+}
+
 impl Widener<'_> {
     /// The parts of a call's result.
     pub fn call(&self, call: Value) -> Vec<Value> {
@@ -68,7 +73,7 @@ impl Widener<'_> {
         let (overload, data) = elementwise(name)?;
         let (b, arguments) = (&self.builder, call.arguments());
         let operands: Vec<_> =
-            arguments[..data].iter().map(|&argument| self.parts(argument)).collect();
+            arguments[..data].iter().map(|&argument| self.operand_for(call, argument)).collect();
         let component = |index: usize| {
             let widened: Vec<_> = operands
                 .iter()

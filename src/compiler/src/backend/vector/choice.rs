@@ -132,6 +132,7 @@ pub fn choose_lanes(
         item.transpose(axis);
     }
     // A group's rows are seldom longer than two vectors.
-    let vectors = survey.vectors().min(if sees_groups && required_size.is_none() { 2 } else { 4 });
+    let vectors =
+        survey.vectors(cpu).min(if sees_groups && required_size.is_none() { 2 } else { 4 });
     Ok(Choice { lanes: most.min(vectors * lanes), axis, tiled: survey.crosses && is_free_plane })
 }

@@ -41,7 +41,7 @@ pub fn build(widener: Widener<'_>, schedule: &Schedule<'_>, blocks: &[Block]) {
     b.go_to(places[blocks.len()].start);
     b.ret(Some(widener.unit.i32(END)));
 
-    let mut control = Control { all_lanes: widener.mask, widener, schedule, places };
+    let mut control = Control { widener, schedule, places };
     for (at, &block) in blocks.iter().enumerate() {
         control.block(at, block);
     }
@@ -51,8 +51,6 @@ struct Control<'a> {
     widener: Widener<'a>,
     schedule: &'a Schedule<'a>,
     places: Vec<Place>,
-    /// The lanes that hold a work-item.
-    all_lanes: Value,
 }
 
 impl Control<'_> {
@@ -80,7 +78,7 @@ impl Control<'_> {
     fn enter(&self, at: usize) -> Value {
         let (w, b) = (&self.widener, &self.widener.builder);
         if self.schedule.waiting[at].is_empty() {
-            return self.all_lanes;
+            return w.all_lanes;
         }
         if let Some(twin) = self.schedule.order.twin[at] {
             return b.get(self.places[twin].ran);
@@ -147,13 +145,14 @@ impl Control<'_> {
             let sources: HashMap<_, _> =
                 phi.incoming().into_iter().map(|(value, from)| (from, value)).collect();
             let source = sources[&block];
-            let values =
-                if w.shapes.of(*phi).is_linear() { w.stored(source) } else { w.parts(source) };
-            for (&variable, value) in variables.iter().zip(values) {
-                b.store(
-                    if joins { b.select(mask, value, b.get(variable)) } else { value },
-                    variable,
-                );
+            let values = match w.shapes.of(*phi).is_linear() {
+                true => w.stored(source),
+                false => w.operand_for(*phi, source),
+            };
+            for ((index, &variable), value) in (0..).zip(variables).zip(values) {
+                let merged =
+                    || b.select(w.condition_for(*phi, index, mask), value, b.get(variable));
+                b.store(if joins { merged() } else { value }, variable);
             }
         }
     }
@@ -163,7 +162,7 @@ impl Control<'_> {
         // The target expects lanes in these places on some other path, but this one has left none.
         for &vacant in self.schedule.waiting[jump.to].difference(&jump.waiting) {
             let place = &self.places[vacant];
-            b.store(self.all_lanes.ty().zero(), place.arrived);
+            b.store(self.widener.all_lanes.ty().zero(), place.arrived);
             for &variable in place.phis.iter().flat_map(|(_, variables)| variables) {
                 b.store(variable.allocated_type().poison(), variable);
             }

@@ -1,5 +1,8 @@
 //! Loads, stores and atomics across lanes.
 
+use std::ops::Range;
+
+use super::packing::Packing;
 use super::shape::Shape;
 use super::values::{Memory, Widener};
 use crate::backend::Cpu;
@@ -20,6 +23,8 @@ struct Access {
     components: u32,
     /// The alignment of every component.
     alignment: u32,
+    /// The order that the value is kept in.
+    packing: Packing,
 }
 
 /// Where each lane's components lie in one wide vector.
@@ -42,18 +47,19 @@ impl Layout {
         if self.reversed { self.lanes - 1 - lane } else { lane }
     }
 
-    /// For each element, its index among the components' vectors laid end to end, unless it is a gap.
-    fn sources(self, components: u32) -> impl Iterator<Item = Option<u32>> {
+    /// For each element, its index among a value's vectors laid end to end, unless it is a gap.
+    fn sources(self, value: Packing) -> impl Iterator<Item = Option<u32>> {
         (0..self.len()).map(move |i| {
-            (i % self.pitch < components)
-                .then(|| i % self.pitch * self.lanes + self.rank(i / self.pitch))
+            let (lane, component) = (self.rank(i / self.pitch), i % self.pitch);
+            (component < value.components).then(|| value.position(lane, component))
         })
     }
 }
 
 impl Widener<'_> {
     /// Describes an access, unless it has to be made one lane at a time.
-    fn access(&self, instruction: Value, ty: Type) -> Option<Access> {
+    fn access(&self, instruction: Value, value: Value) -> Option<Access> {
+        let ty = value.ty();
         let (element, pointer) = (ty.scalar(), instruction.operand(instruction.address_index()?));
         let size = element.bits() / 8;
         let alignment = instruction.alignment().min(size);
@@ -63,6 +69,7 @@ impl Widener<'_> {
             element,
             size,
             components: ty.len(),
+            packing: self.packing(value),
             alignment,
         })
     }
@@ -94,19 +101,17 @@ impl Widener<'_> {
         self.builder.either(holds, || quick(base), || self.scattered(access, true))
     }
 
-    /// The parts of a load's result.
+    /// What stands for a load's result.
     pub fn load(&self, load: Value) -> Vec<Value> {
-        let Some(access) = self.access(load, load.ty()) else { return self.one_by_one(load) };
+        let Some(access) = self.access(load, load) else { return self.one_by_one(load) };
         let Some(stride) = self.shapes.of(access.pointer).stride() else {
             return self.scattered(access, false);
         };
         let b = &self.builder;
         if stride == 0 {
-            let spread = |base| {
-                self.scalars(b.copy(load, &[base]))
-                    .into_iter()
-                    .map(|scalar| self.splat(scalar))
-                    .collect()
+            let spread = |base| match b.copy(load, &[base]) {
+                one if one.ty().is_vector() => self.select_from(one, access.packing, |_, at| at),
+                one => vec![self.splat(one)],
             };
             return self.if_linear(access, spread);
         }
@@ -114,20 +119,22 @@ impl Widener<'_> {
             return self.if_linear(access, |base| self.load_span(access, layout, base));
         }
         // Lanes whose vectors overlap, as with `vload4(0, p + id)`, load each component apart.
-        let single = Access { components: 1, ..access };
+        let packing = Packing { components: 1, ..access.packing };
+        let single = Access { components: 1, packing, ..access };
         let Some(layout) = self.layout(single, stride) else {
             return self.scattered(access, false);
         };
         let component =
             |base, index: u32| self.load_span(single, layout, self.component(access, base, index));
         self.if_linear(access, |base| {
-            (0..access.components).flat_map(|index| component(base, index)).collect()
+            let parts = (0..access.components).flat_map(|index| component(base, index));
+            self.arrange(load, parts.collect())
         })
     }
 
     /// Makes a store, which has no parts.
     pub fn store(&self, store: Value) -> Vec<Value> {
-        let Some(access) = self.access(store, store.operand(0).ty()) else {
+        let Some(access) = self.access(store, store.operand(0)) else {
             return self.one_by_one(store);
         };
         let shape = self.shapes.of(access.pointer);
@@ -147,79 +154,120 @@ impl Widener<'_> {
         self.builder.offset(pointer, self.unit.i64((index * access.size).into()))
     }
 
-    /// The lowest address of a contiguous access, and the mask of its elements.
-    fn span(&self, access: Access, layout: Layout, base: Value) -> (Value, Value) {
+    /// The lowest address of a contiguous access.
+    fn span_start(&self, access: Access, layout: Layout, base: Value) -> Value {
         let back = i64::from(layout.rank(0) * layout.pitch * access.size);
-        let lanes = layout
-            .sources(access.components)
-            .map(|source| Some(source.map_or(self.lanes, |i| i % self.lanes)));
-        (
-            self.builder.offset(base, self.unit.i64(-back)),
-            self.builder.shuffle(self.mask, self.mask.ty().zero(), lanes),
-        )
+        self.builder.offset(base, self.unit.i64(-back))
+    }
+
+    /// Cuts a span into pieces of as many elements as there are lanes, and gives the place of each,
+    /// and its mask. LLVM builds a mask of another length one bit at a time.
+    fn pieces(&self, access: Access, layout: Layout) -> Vec<(Range<u32>, Value)> {
+        let lanes: Vec<_> = layout
+            .sources(Packing { packed: false, ..access.packing })
+            .map(|source| Some(source.map_or(self.lanes, |i| i % self.lanes)))
+            .collect();
+        let (b, mask) = (&self.builder, self.mask);
+        let piece = |(index, lanes): (u32, &[Option<u32>])| {
+            let place = index * self.lanes..(index + 1) * self.lanes;
+            (place, b.shuffle(mask, mask.ty().zero(), lanes.iter().copied()))
+        };
+        (0..).zip(lanes.chunks(self.lanes as usize)).map(piece).collect()
     }
 
     /// Loads a span. A masked load is avoided where possible: on some processors it does not train
     /// the prefetcher, and it is very slow if a lane that is off lies in a page that is absent.
     fn load_span(&self, access: Access, layout: Layout, base: Value) -> Vec<Value> {
         let (b, ty) = (&self.builder, access.element.vector(layout.len()));
-        let (start, mask) = self.span(access, layout, base);
+        let start = self.span_start(access, layout, base);
+        self.look_ahead(access.pointer, start, self.unit.size_of(ty));
         let plain =
             |ty, first| b.load(ty, self.component(access, start, first)).aligned(access.alignment);
-        // The gap behind the last lane may not exist, so the upper half is loaded from lower down.
-        let exact = || match (layout.len() / 2, layout.pitch - access.components) {
-            (_, 0) => plain(ty, 0),
-            (half, gap) => {
-                let halves = [0, half - gap].map(|first| plain(access.element.vector(half), first));
-                let source =
-                    |i| Some(if i < half { i } else { i + gap }).filter(|&i| i < layout.len());
-                b.shuffle(halves[0], halves[1], (0..layout.len()).map(source))
+        // A vector of an odd length would leave its block element by element, so this comes first.
+        let unpack = |whole, place: &dyn Fn(u32) -> u32| {
+            let position = |lane, at| place(layout.rank(lane) * layout.pitch + at);
+            self.select_from(whole, access.packing, position)
+        };
+        // The gap behind the last lane may not exist, so the last piece is loaded from lower down.
+        let exact = || match layout.pitch - access.components {
+            0 => unpack(plain(ty, 0), &|at| at),
+            gap => {
+                let len = 1 << (layout.len() / 2).ilog2();
+                let first = |piece: u32| (piece * len).min(layout.len() - gap - len);
+                let piece = |index| plain(access.element.vector(len), first(index));
+                let pieces: Vec<_> = (0..layout.len().div_ceil(len)).map(piece).collect();
+                unpack(b.concatenate(&pieces), &|at| at / len * len + at - first(at / len))
             }
         };
         let masked = || {
-            b.intrinsic(
-                "masked.load",
-                &[ty, start.ty()],
-                &[start, self.unit.i32(access.alignment), mask, ty.zero()],
-            )
+            let piece = |(place, mask): (Range<u32>, Value)| {
+                let ty = access.element.vector(self.lanes);
+                let from = self.component(access, start, place.start);
+                let arguments = [from, self.unit.i32(access.alignment), mask, ty.zero()];
+                b.intrinsic("masked.load", &[ty, from.ty()], &arguments)
+            };
+            let pieces: Vec<_> = self.pieces(access, layout).into_iter().map(piece).collect();
+            unpack(b.concatenate(&pieces), &|at| at)
         };
-        let whole = match self.memory(access.pointer) {
-            Memory::Local if self.unit.size_of(ty) <= MARGIN_BYTES => plain(ty, 0),
+        match self.memory(access.pointer) {
+            Memory::Local if self.unit.size_of(ty) <= MARGIN_BYTES => {
+                unpack(plain(ty, 0), &|at| at)
+            }
             Memory::Private if self.masks(access.size) => masked(),
-            _ => b.either(self.is_full(), || vec![exact()], || vec![masked()])[0],
-        };
-        let component = |index| {
-            b.pick(whole, (0..self.lanes).map(|lane| layout.rank(lane) * layout.pitch + index))
-        };
-        (0..access.components).map(component).collect()
+            _ => b.either(self.is_full(), exact, masked),
+        }
+    }
+
+    /// What a store writes, as it lies in memory.
+    fn laid_out(&self, access: Access, layout: Layout) -> Value {
+        let (b, value) = (&self.builder, access.instruction.operand(0));
+        let vectors = b.concatenate(&self.operand_for(value, value));
+        b.shuffle(vectors, vectors.ty().poison(), layout.sources(access.packing))
     }
 
     fn store_span(&self, access: Access, layout: Layout, base: Value) -> Vec<Value> {
         let b = &self.builder;
-        let (start, mask) = self.span(access, layout, base);
-        let parts = b.concatenate(&self.parts(access.instruction.operand(0)));
-        let whole = b.shuffle(parts, parts.ty().poison(), layout.sources(access.components));
-        let alignment = self.unit.i32(access.alignment);
-        let done = |_| Vec::new();
-        let masked = || {
-            done(b.intrinsic(
-                "masked.store",
-                &[whole.ty(), start.ty()],
-                &[whole, start, alignment, mask],
-            ))
+        let start = self.span_start(access, layout, base);
+        let each_piece = |store: &dyn Fn(Value, Value, Value) -> Value| {
+            let whole = self.laid_out(access, layout);
+            for (place, mask) in self.pieces(access, layout) {
+                store(self.component(access, start, place.start), b.pick(whole, place), mask);
+            }
+            Vec::new()
         };
-        if layout.pitch != access.components
-            || self.cpu == Cpu::V4 && self.memory(access.pointer) != Memory::Shared
-        {
-            return masked();
+        let masked = || {
+            each_piece(&|to, piece, mask| {
+                let arguments = [piece, to, self.unit.i32(access.alignment), mask];
+                b.intrinsic("masked.store", &[piece.ty(), to.ty()], &arguments)
+            })
+        };
+        let plain = |to, value| b.store(value, to).aligned(access.alignment);
+        let memory = self.memory(access.pointer);
+        let has_gaps = layout.pitch != access.components;
+        if self.cpu == Cpu::V4 && (has_gaps || memory != Memory::Shared) {
+            masked()
+        } else if memory == Memory::Local && u64::from(layout.len() * access.size) <= MARGIN_BYTES {
+            // Before AVX-512 a masked store is slow, and no other thread writes between the lanes.
+            each_piece(&|to, piece, mask| {
+                plain(to, b.select(mask, piece, b.load(piece.ty(), to).aligned(access.alignment)))
+            })
+        } else if has_gaps {
+            let pointer = |lane| self.component(access, start, layout.rank(lane) * layout.pitch);
+            b.either(self.is_full(), || self.unrolled(access, false, &pointer), masked)
+        } else {
+            let full = || {
+                plain(start, self.laid_out(access, layout));
+                Vec::new()
+            };
+            b.either(self.is_full(), full, masked)
         }
-        b.either(self.is_full(), || done(b.store(whole, start).aligned(access.alignment)), masked)
     }
 
     /// Makes an access whose lanes may be anywhere. If that is `rare`, short code matters most.
     fn scattered(&self, access: Access, rare: bool) -> Vec<Value> {
         let is_load = access.instruction.is(Opcode::LLVMLoad);
-        let in_hardware = access.components == 1 && access.size >= 4 && self.cpu == Cpu::V4;
+        let since = if is_load { Cpu::V3 } else { Cpu::V4 };
+        let in_hardware = access.components == 1 && access.size >= 4 && self.cpu >= since;
         let compact = || {
             if in_hardware {
                 self.gather_or_scatter(access, is_load)
@@ -231,7 +279,7 @@ impl Widener<'_> {
         let b = &self.builder;
         if rare || !self.may_write_out() {
             compact()
-        } else if in_hardware || self.shapes.of(access.pointer).is_linear() {
+        } else if in_hardware || !self.is_sparse() || self.shapes.of(access.pointer).is_linear() {
             // Plain loads and stores beat the processor's own gather and scatter.
             b.either(
                 self.is_full(),
@@ -283,12 +331,9 @@ impl Widener<'_> {
                 .map(|lane| b.load(ty, pointer(lane)).aligned(access.alignment))
                 .collect();
             let whole = b.concatenate(&rows);
-            return (0..layout.pitch)
-                .map(|index| b.pick(whole, (0..self.lanes).map(|lane| lane * layout.pitch + index)))
-                .collect();
+            return self.select_from(whole, access.packing, |lane, at| lane * layout.pitch + at);
         }
-        let parts = b.concatenate(&self.parts(access.instruction.operand(0)));
-        let whole = b.shuffle(parts, parts.ty().poison(), layout.sources(layout.pitch));
+        let whole = self.laid_out(access, layout);
         for lane in 0..self.lanes {
             b.store(b.pick(whole, lane * layout.pitch..(lane + 1) * layout.pitch), pointer(lane))
                 .aligned(access.alignment);

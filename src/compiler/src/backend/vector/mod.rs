@@ -15,6 +15,8 @@ mod flatten;
 mod guess;
 mod memory;
 mod operations;
+mod packing;
+mod prefetch;
 mod private;
 mod schedule;
 mod shape;
@@ -43,7 +45,8 @@ pub fn vectorise(unit: Unit, item: Item, cpu: Cpu, lanes: u32) -> Item {
     let (shapes, _) = Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
     coalesce::merge(unit, item.function, &shapes);
     let interleaved = private::interleave(unit, item, lanes);
-    let (order, blocks) = order_of(&Graph::of(item.function));
+    let graph = Graph::of(item.function);
+    let (order, blocks) = order_of(&graph);
     let (shapes, schedule) =
         Shapes::analyse(unit, counters(item), lanes, interleaved, &order, &blocks);
 
@@ -54,7 +57,7 @@ pub fn vectorise(unit: Unit, item: Item, cpu: Cpu, lanes: u32) -> Item {
         builder.resize(wide.input(Input::Lanes), unit.int(lanes), false),
         unit.int(1).vector(lanes),
     );
-    let widener = Widener::new(item, builder, cpu, &shapes, mask);
+    let widener = Widener::new(item, builder, cpu, &shapes, packing::choose(&graph, &shapes), mask);
     for (old, new) in item.function.parameters().into_iter().zip(wide.function.parameters()) {
         widener.define(old, vec![new]);
     }

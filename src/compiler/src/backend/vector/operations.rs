@@ -78,7 +78,7 @@ impl Widener<'_> {
     fn varying(&self, instruction: Value, opcode: Opcode) -> Vec<Value> {
         use Opcode::*;
         let b = &self.builder;
-        let parts = |index| self.parts(instruction.operand(index)).into_iter();
+        let parts = |index| self.operand_for(instruction, instruction.operand(index)).into_iter();
         let flagged = |value: Value| value.with_math_flags_of(instruction);
         match opcode {
             LLVMLoad => self.load(instruction),
@@ -104,20 +104,25 @@ impl Widener<'_> {
             LLVMFNeg => parts(0).map(|x| b.negate(x)).collect(),
             LLVMFreeze => parts(0).map(|x| b.freeze(x)).collect(),
             LLVMBitCast => self.reinterpret(&parts(0).collect::<Vec<_>>(), instruction.ty()),
+            // Only AVX-512 converts unsigned numbers in one step.
+            LLVMUIToFP if instruction.is_non_negative() => parts(0)
+                .map(|x| b.cast(LLVMSIToFP, x, instruction.ty().scalar().vector(self.lanes)))
+                .collect(),
             LLVMTrunc | LLVMZExt | LLVMSExt | LLVMFPToUI | LLVMFPToSI | LLVMUIToFP | LLVMSIToFP
             | LLVMFPTrunc | LLVMFPExt | LLVMPtrToInt | LLVMIntToPtr | LLVMAddrSpaceCast => parts(0)
                 .map(|x| b.cast(opcode, x, instruction.ty().scalar().vector(self.lanes)))
                 .collect(),
             LLVMSelect => {
                 let condition = instruction.operand(0);
-                let conditions = if condition.ty().is_vector() {
-                    self.parts(condition)
+                let conditions: Vec<_> = if condition.ty().is_vector() {
+                    parts(0).collect()
                 } else {
-                    vec![self.narrowest(condition)]
+                    let lanes = self.narrowest(condition);
+                    let each = |(index, _)| self.condition_for(instruction, index, lanes);
+                    (0..).zip(leaves(instruction.ty())).map(each).collect()
                 };
                 conditions
                     .into_iter()
-                    .cycle()
                     .zip(parts(1).zip(parts(2)))
                     .map(|(c, (x, y))| b.select(c, x, y))
                     .collect()
@@ -143,6 +148,7 @@ impl Widener<'_> {
                     .map(|(n, old)| self.where_index(instruction.operand(2), n, new, old))
                     .collect()
             }
+            LLVMShuffleVector if self.packed.contains(&instruction) => self.swizzle(instruction),
             LLVMShuffleVector => {
                 let all: Vec<_> = parts(0).chain(parts(1)).collect();
                 instruction

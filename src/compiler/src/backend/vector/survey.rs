@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::shape::{Shape, Shapes, UNIFORM};
 use super::values::Memory;
 use super::{counters, order_of};
+use crate::backend::Cpu;
 use crate::backend::graph::Graph;
 use crate::backend::ir::{Kind, Opcode, Type, Unit, Value};
 use crate::backend::item::Item;
@@ -16,7 +17,7 @@ const SMALL_LOOPS: u64 = 120;
 const TINY_LOOPS: u64 = 24;
 
 /// How deep an address is searched for what it comes from.
-const DEPTH: u32 = 6;
+pub const DEPTH: u32 = 6;
 
 /// See the module's description.
 #[derive(Default)]
@@ -48,7 +49,6 @@ pub struct Survey {
 impl Survey {
     /// Surveys an item function for so many lanes.
     pub fn of(unit: Unit, item: Item, graph: &Graph, lanes: u32) -> Self {
-        const TRIPS: u64 = 16;
         let (order, blocks) = order_of(graph);
         let (shapes, _) =
             Shapes::analyse(unit, counters(item), lanes, HashSet::new(), &order, &blocks);
@@ -67,7 +67,7 @@ impl Survey {
             .collect();
         let mut survey = Self::default();
         for (node, block) in graph.blocks.iter().enumerate() {
-            let weight = graph.flow.loops_around(node).take(4).fold(1, |weight, _| weight * TRIPS);
+            let weight = graph.flow.weight(node);
             for instruction in block.instructions() {
                 let (size, shape) = (width(instruction), shapes.of(instruction));
                 let pointer = instruction.address_index().map(|index| instruction.operand(index));
@@ -124,8 +124,9 @@ impl Survey {
     }
 
     /// How many vectors of 32-bit lanes it had best run at once. Narrow data needs more to fill a
-    /// register. And where each trip of a small loop waits for the last, more run almost for nothing.
-    pub fn vectors(&self) -> u32 {
+    /// register. And where each trip of a small loop waits for the last, more run almost for nothing,
+    /// as a second does in straight code if vectors are short.
+    pub fn vectors(&self, cpu: Cpu) -> u32 {
         let for_data = match self.widest {
             1..=8 => 4,
             9..=16 => 2,
@@ -133,6 +134,7 @@ impl Survey {
         };
         let for_latency = match self.looping {
             _ if self.looping_gathers > self.chases || self.sweeps => 1,
+            0 if cpu < Cpu::V4 && self.scatter == 0 => 2,
             1..=TINY_LOOPS if !self.diverges || self.chases > 0 => 4,
             1..=SMALL_LOOPS => 2,
             _ => 1,
@@ -170,7 +172,7 @@ fn is_row(unit: Unit, inner: &InnerLoop, far_address: impl Fn(Value) -> Option<V
 }
 
 /// Whether a value is, or is computed from, one that passes a test.
-fn comes_from(value: Value, test: &dyn Fn(Value) -> bool, depth: u32) -> bool {
+pub fn comes_from(value: Value, test: &dyn Fn(Value) -> bool, depth: u32) -> bool {
     let is_computed = value.is_instruction() && !value.is(Opcode::LLVMLoad) && depth > 0;
     test(value)
         || is_computed && value.operands().into_iter().any(|it| comes_from(it, test, depth - 1))

@@ -2,10 +2,11 @@
 //!
 //! A linear value, which includes a uniform one, is one scalar. Any other is its *parts*: a vector
 //! with an element for each lane, for each scalar in its type. So a `float4` is four vectors of
-//! `float`, and its arithmetic is as wide as that of any other type.
+//! `float`, and its arithmetic is as wide as that of any other type. Some OpenCL vectors are kept in
+//! [another order](super::packing).
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::shape::{Shape, Shapes, UNIFORM};
 use crate::backend::Cpu;
@@ -71,11 +72,15 @@ struct Definition {
 pub struct Widener<'a> {
     pub unit: Unit,
     /// The scalar function.
-    item: Item,
+    pub item: Item,
     pub cpu: Cpu,
     pub lanes: u32,
     pub shapes: &'a Shapes,
     pub builder: Builder,
+    /// The values that are kept as slices, and not as parts.
+    pub packed: HashSet<Value>,
+    /// The lanes that hold a work-item.
+    pub all_lanes: Value,
     /// The lanes that are running. There is always at least one.
     pub mask: Value,
     /// How many single lanes' accesses have been written out.
@@ -87,7 +92,14 @@ pub struct Widener<'a> {
 
 impl<'a> Widener<'a> {
     /// Starts building, with the given lanes running.
-    pub fn new(item: Item, builder: Builder, cpu: Cpu, shapes: &'a Shapes, mask: Value) -> Self {
+    pub fn new(
+        item: Item,
+        builder: Builder,
+        cpu: Cpu,
+        shapes: &'a Shapes,
+        packed: HashSet<Value>,
+        mask: Value,
+    ) -> Self {
         let (unit, lanes) = (builder.unit, mask.ty().len());
         Self {
             item,
@@ -96,11 +108,18 @@ impl<'a> Widener<'a> {
             lanes,
             shapes,
             builder,
+            packed,
+            all_lanes: mask,
             mask,
             written_out: Cell::new(0),
             definitions: RefCell::default(),
             tails: HashMap::new(),
         }
+    }
+
+    /// Whether lanes are likely to be missing, as they are behind a divergent branch.
+    pub fn is_sparse(&self) -> bool {
+        self.mask != self.all_lanes
     }
 
     /// Records what stands for a value.
@@ -159,6 +178,7 @@ impl<'a> Widener<'a> {
                 .map(|scalar| self.splat(scalar))
                 .collect(),
             Shape::Linear(stride) => vec![self.series(self.base(original), stride)],
+            _ if self.packed.contains(&original) => self.transpose(&self.stored(original), false),
             _ => self.stored(original),
         }
     }
@@ -199,7 +219,7 @@ impl<'a> Widener<'a> {
             }
             _ => self.assemble(
                 original.ty(),
-                &mut self.stored(original).into_iter().map(|part| b.extract(part, lane)),
+                &mut self.parts(original).into_iter().map(|part| b.extract(part, lane)),
             ),
         }
     }
@@ -294,35 +314,41 @@ impl<'a> Widener<'a> {
         self.builder.intrinsic("cttz", &[wide.ty()], &[wide, self.unit.int(1).int(1)])
     }
 
-    /// Runs an instruction once for each running lane, in order, and returns the results' parts.
+    /// Runs an instruction once for each running lane, in order, and returns what stands for it.
     pub fn one_by_one(&self, instruction: Value) -> Vec<Value> {
         let b = &self.builder;
         let all = b.resize(self.bits(self.mask), self.unit.int(64), false);
+        // The results gather in memory: to insert each in a register would stall on a store.
+        let types = if instruction.is_used() { leaves(instruction.ty()) } else { Vec::new() };
+        let byte = self.unit.int(8);
+        let in_memory = |leaf: Type| if leaf.bits() == 1 { byte } else { leaf };
+        let row = |&leaf| {
+            let ty = in_memory(leaf).vector(self.lanes);
+            let row = b.variable(ty);
+            b.store(ty.zero(), row);
+            row
+        };
+        let rows: Vec<_> = types.iter().map(row).collect();
+        let convert = |value: Value, to: Type| match to.scalar().is_int() {
+            true => b.resize(value, to, false),
+            false => value,
+        };
+
         let (before, top) = (b.block(), b.start_block());
         let left = b.phi(all.ty(), &[(all, before)]);
-        let types = if instruction.is_used() { leaves(instruction.ty()) } else { Vec::new() };
-        let start = |leaf: Type| {
-            b.phi(leaf.vector(self.lanes), &[(leaf.vector(self.lanes).zero(), before)])
-        };
-        let so_far: Vec<_> = types.into_iter().map(start).collect();
-
         let lane = self.first_lane(left);
         let operands: Vec<_> =
             instruction.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
-        let results = self.scalars(b.copy(instruction, &operands));
-        let parts: Vec<_> = so_far
-            .iter()
-            .zip(results)
-            .map(|(&part, result)| b.insert(part, lane, result))
-            .collect();
-
+        for (&row, result) in rows.iter().zip(self.scalars(b.copy(instruction, &operands))) {
+            let ty = in_memory(result.ty());
+            b.store(convert(result, ty), b.element(ty, row, &[lane], true));
+        }
         let rest = b.and(left, b.sub(left, left.ty().int(1)));
-        so_far
-            .iter()
-            .zip(&parts)
-            .chain([(&left, &rest)])
-            .for_each(|(phi, &value)| phi.add_incoming(value, b.block()));
+        left.add_incoming(rest, b.block());
         b.repeat_while(b.non_zero(rest), top);
-        parts
+
+        let part = |(row, leaf): (_, Type)| convert(b.get(row), leaf.vector(self.lanes));
+        let parts: Vec<_> = rows.into_iter().zip(types).map(part).collect();
+        if parts.is_empty() { parts } else { self.arrange(instruction, parts) }
     }
 }
