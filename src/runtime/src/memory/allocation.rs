@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU8;
 use std::ops::Range;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 use fabricl_format::registers::address;
 use opencl_sys::{CL_COMPLETE, CL_INVALID_VALUE};
@@ -125,14 +125,14 @@ impl Allocation {
 
 /// The commands that may still use something.
 #[derive(Default)]
-pub(super) struct Users(Mutex<Vec<Weak<Event>>>);
+pub(super) struct Users(OnceLock<Mutex<Vec<Weak<Event>>>>);
 
 impl Users {
     pub fn add(&self, event: &Arc<Event>) {
         if event.is_finished() {
             return;
         }
-        let mut events = self.0.lock();
+        let mut events = self.0.get_or_init(Mutex::default).lock();
         if events.len() == events.capacity() {
             events.retain(|event| event.strong_count() > 0);
             // Leaving half of it empty keeps the cost of this pass constant for each event.
@@ -144,7 +144,8 @@ impl Users {
     }
 
     pub fn unfinished(&self) -> Vec<Arc<Event>> {
-        let mut events: Vec<_> = self.0.lock().iter().filter_map(Weak::upgrade).collect();
+        let Some(all) = self.0.get() else { return Vec::new() };
+        let mut events: Vec<_> = all.lock().iter().filter_map(Weak::upgrade).collect();
         events.retain(|event| !event.is_finished());
         events
     }

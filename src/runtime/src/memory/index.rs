@@ -132,6 +132,13 @@ impl<T> AddressIndex<T> {
     fn assign_all(&mut self, range: &Range<u64>, slot: u32, digest: Digest) {
         let (mut page, end) = (range.start / UNIT, range.end.div_ceil(UNIT));
         let entry = Entry { slot, first_page: page, digest };
+        // Most ranges lie in one of the lowest tables, and it holds others too.
+        if end <= next_boundary(page, FAN_BITS)
+            && let Ok(table) = self.descend(page)
+            && (slot != EMPTY || u64::from(self.filled[table]) > end - page)
+        {
+            return self.assign_lowest(table, page..end, &entry);
+        }
         while page < end {
             let root = self.root_of(page).unwrap_or_else(|position| {
                 let table = self.new_table();
@@ -146,17 +153,15 @@ impl<T> AddressIndex<T> {
 
     /// Points `pages`, which all lie under `table`, at `entry`. Lower tables come and go as needed.
     fn assign(&mut self, table: usize, shift: u32, pages: Range<u64>, entry: &Entry) {
+        if shift == 0 {
+            return self.assign_lowest(table, pages, entry);
+        }
         let mut page = pages.start;
         while page < pages.end {
             let (slot, stop) = (slot_of(page, shift), pages.end.min(next_boundary(page, shift)));
             let before = self.tables[table][slot];
             let mut after = entry.slot;
-            if shift == 0 {
-                let pages_back =
-                    entry.digest.label.and_then(|_| u8::try_from(page - entry.first_page).ok());
-                self.digests[table][slot] =
-                    Digest { pages_back: pages_back.unwrap_or(0), ..entry.digest };
-            } else if stop - page < 1 << shift {
+            if stop - page < 1 << shift {
                 after = if before == EMPTY { self.new_table() } else { before };
                 self.assign(after as usize, shift - FAN_BITS, page..stop, entry);
                 if self.filled[after as usize] == 0 {
@@ -168,6 +173,20 @@ impl<T> AddressIndex<T> {
                 self.filled[table] + u8::from(after != EMPTY) - u8::from(before != EMPTY);
             page = stop;
         }
+    }
+
+    /// The same for a table on the lowest level, where the pages are all empty or all of one range.
+    #[inline]
+    fn assign_lowest(&mut self, table: usize, pages: Range<u64>, entry: &Entry) {
+        let count = u8::try_from(pages.end - pages.start).expect("a table has 64 slots");
+        let (slots, digests) = (&mut self.tables[table], &mut self.digests[table]);
+        for page in pages {
+            let pages_back = entry.digest.label.and(u8::try_from(page - entry.first_page).ok());
+            slots[slot_of(page, 0)] = entry.slot;
+            digests[slot_of(page, 0)] =
+                Digest { pages_back: pages_back.unwrap_or(0), ..entry.digest };
+        }
+        if entry.slot == EMPTY { self.filled[table] -= count } else { self.filled[table] += count }
     }
 
     fn new_table(&mut self) -> u32 {
