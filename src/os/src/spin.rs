@@ -27,6 +27,12 @@ const LOOKS_PER_READING: u32 = 4;
 static SINGLE_CORE: LazyLock<bool> =
     LazyLock::new(|| rustix::thread::sched_getaffinity(None).is_ok_and(|cpus| cpus.count() == 1));
 
+/// Whether it is no use looking for a partner's answer before the first pause.
+#[inline]
+pub fn is_single_core() -> bool {
+    *SINGLE_CORE
+}
+
 /// When spinners may yield again.
 static YIELD_FROM_NS: AtomicU64 = AtomicU64::new(0);
 
@@ -35,7 +41,7 @@ fn give_way(now: u64) -> bool {
     if now < YIELD_FROM_NS.load(Ordering::Relaxed) {
         return false;
     }
-    std::thread::yield_now();
+    rustix::thread::sched_yield();
     let took = now_ns() - now;
     if took > SLOW_YIELD_NS {
         let abstinence = (took * ABSTINENCE).min(LONGEST_ABSTINENCE_NS);

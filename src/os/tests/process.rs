@@ -46,7 +46,7 @@ fn play(name: &str) {
             let status = fs::read_to_string("/proc/self/status").unwrap();
             let blocked = status.lines().find(|line| line.starts_with("SigBlk")).unwrap();
             let open = fs::read_dir("/proc/self/fd").unwrap().count() - 1;
-            let leader = rustix::process::getsid(None).unwrap() == rustix::process::getpid();
+            let leader = rustix::process::getpgrp() == rustix::process::getpid();
             let preload = std::env::var("LD_PRELOAD").is_ok();
             request();
             reply(format!("{blocked} open={open} leader={leader} preload={preload}").as_bytes());
@@ -137,6 +137,7 @@ fn a_child_inherits_nothing_from_an_awkward_parent() {
         std::env::set_var("LD_PRELOAD", "libm.so.6");
     }
     let seen = String::from_utf8(role("describe").call(b"", 256).unwrap()).unwrap();
-    assert_eq!(seen, "SigBlk:\t0000000000000000 open=4 leader=true preload=false");
+    // Only SIGTTIN and SIGTTOU are blocked.
+    assert_eq!(seen, "SigBlk:\t0000000000300000 open=4 leader=true preload=false");
     assert_eq!(role("fail").spawn().unwrap().wait(), Exit::Unknown);
 }

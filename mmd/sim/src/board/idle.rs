@@ -5,10 +5,9 @@
 
 use std::hint::spin_loop;
 use std::sync::atomic::Ordering::Relaxed;
-use std::thread;
 
 use fabricl_os::clock::now_ns;
-use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity};
+use rustix::thread::{sched_getaffinity, sched_getcpu, sched_setaffinity, sched_yield};
 
 use crate::board::board;
 
@@ -38,11 +37,14 @@ impl Spinner {
         loop {
             let cpu = sched_getcpu();
             let beside_host = board.control.host_cpu.load(Relaxed) as usize == cpu;
-            for _ in 0..if beside_host { 1 } else { LOOKS } {
+            if ready() {
+                return true;
+            }
+            for _ in 1..if beside_host { 1 } else { LOOKS } {
+                spin_loop();
                 if ready() {
                     return true;
                 }
-                spin_loop();
             }
             let now = now_ns();
             board.host.remind(now);
@@ -73,7 +75,7 @@ impl Spinner {
         if now < self.next_yield_ns {
             return false;
         }
-        thread::yield_now();
+        sched_yield();
         let after = now_ns();
         if after - now > SLOW_YIELD_NS {
             self.next_yield_ns = after + NO_YIELD_NS;

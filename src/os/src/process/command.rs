@@ -140,14 +140,17 @@ struct Setup {
 
 impl Setup {
     fn new() -> io::Result<Self> {
-        const FLAGS: c_short = 0x80 | 0x08 | 0x04; // POSIX_SPAWN_SETSID, _SETSIGMASK, _SETSIGDEF
+        const FLAGS: c_short = 0x02 | 0x08 | 0x04; // POSIX_SPAWN_SETPGROUP, _SETSIGMASK, _SETSIGDEF
         // SAFETY: all of these are plain C structures, valid when zeroed, that glibc lets us move.
         unsafe {
             let mut setup: Self = MaybeUninit::zeroed().assume_init();
             let mut signals = MaybeUninit::zeroed().assume_init();
             check(libc::posix_spawn_file_actions_init(&mut setup.actions))?;
             check(libc::posix_spawnattr_init(&mut setup.attributes))?;
+            // These two would stop a background group that touches its terminal.
             libc::sigemptyset(&mut signals);
+            libc::sigaddset(&mut signals, libc::SIGTTIN);
+            libc::sigaddset(&mut signals, libc::SIGTTOU);
             check(libc::posix_spawnattr_setsigmask(&mut setup.attributes, &signals))?;
             libc::sigfillset(&mut signals);
             check(libc::posix_spawnattr_setsigdefault(&mut setup.attributes, &signals))?;

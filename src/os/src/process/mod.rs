@@ -1,6 +1,7 @@
 //! Helper processes that take nothing from the application but what they are given.
 //!
-//! A child runs in a session of its own, so the terminal's signals do not reach it. It starts with
+//! A child runs in a process group of its own, so the terminal's signals do not reach it. It stays in
+//! the session, since Linux schedules sessions apart and a yield seldom crosses them. It starts with
 //! default signal handling and without `LD_PRELOAD`. It reports over a socket, because an
 //! application that ignores `SIGCHLD`, or reaps every child, leaves us no exit status.
 

@@ -45,6 +45,9 @@ pub(super) fn until_finished(event: &Event, queue: Option<&Queue>) {
 /// Polls for as long as that seems worth while, and says whether the event has finished.
 fn spin(event: &Event) -> bool {
     let mut spinner = Spinner::new(SPIN);
+    if spin::is_single_core() {
+        spinner.pause();
+    }
     loop {
         let progress = nudge(event.context());
         if event.is_finished() {
