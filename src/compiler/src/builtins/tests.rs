@@ -79,7 +79,7 @@ fn every_builtin_is_defined_and_every_library_function_exists() {
     let mut others: Vec<_> =
         others.iter().filter(|name| !elsewhere.iter().any(|word| name.contains(word))).collect();
     others.sort();
-    assert_eq!(others, ["exp", "fmod", "pow", "remainder", "tgamma"]);
+    assert_eq!(others, ["fmod", "remainder", "tgamma"]);
 
     let exists = |name: &str| {
         let name = std::ffi::CString::new(name).unwrap();
