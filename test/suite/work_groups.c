@@ -144,6 +144,12 @@ static const char SOURCE[] =
     "kernel void strides(global int *out) {\n"
     "    for (int i = get_global_id(0); i < 8192; i += get_global_size(0)) out[i] += i;\n"
     "}\n"
+    "kernel void column(global int *out) {\n"
+    "    local int shared[64];\n"
+    "    shared[get_local_id(1)] = out[get_global_id(0)];\n"
+    "    barrier(CLK_LOCAL_MEM_FENCE);\n"
+    "    out[get_global_id(0)] = shared[63 - get_local_id(1)];\n"
+    "}\n"
     "kernel void anonymous(global int *out) { atomic_inc(out); }\n"
     "kernel void talk(global int *out) { printf(\"%d\", out[get_global_id(0)]); }\n";
 
@@ -407,6 +413,7 @@ TEST_ONCE(the_report_says_why_a_kernel_is_not_vectorised) {
     CHECK_CONTAINS(log, "work-items of dimension 1");
     CHECK_CONTAINS(log, "work-items of dimension 2");
     CHECK_CONTAINS(log, "'own_rows': not vectorised across work-items: each work-item goes through a row");
+    CHECK_CONTAINS(log, "'column': not vectorised across work-items: its groups seem to be one work-item wide");
     CHECK_CONTAINS(log, "'talk': not vectorised across work-items: it uses printf");
     CHECK_CONTAINS(log, "'tickets': not vectorised across work-items: a loop waits");
 }

@@ -24,6 +24,8 @@ pub enum Obstacle {
     Disabled,
     #[error("its work-items do not differ along dimension 0")]
     NoWidth,
+    #[error("its groups seem to be one work-item wide")]
+    Column,
     #[error("it uses printf, channels or pipes, which work-items must reach in turn")]
     Services,
     #[error("a loop waits on a volatile or atomic value")]
@@ -102,6 +104,9 @@ pub fn choose_lanes(
     let lanes = cpu.vector_bits() / 32;
     if instructions.into_iter().any(is_barrier) {
         refuse_if(is_wide, Obstacle::WideTypes)?;
+        // Work-items that cooperate, yet never ask for their place in a row, are most likely a column.
+        let asks = |d| item.uses(|input| input == Input::LocalId(d));
+        refuse_if(required_size.is_none() && !asks(0) && (asks(1) || asks(2)), Obstacle::Column)?;
         return Ok(Choice { lanes: lanes.min(most), ..Choice::GENERAL });
     }
 

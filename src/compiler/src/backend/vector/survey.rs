@@ -24,7 +24,7 @@ pub const DEPTH: u32 = 6;
 pub struct Survey {
     /// Its accesses to global memory whose lanes lie far apart, with those in loops counting more.
     pub scatter: u64,
-    /// Whether one of those has an address that no loaded value goes into, as a column's has.
+    /// Whether one of those has an address that a product goes into and no loaded value, as a column's has.
     pub crosses: bool,
     /// Its accesses and arithmetic, counted in the same way.
     work: u64,
@@ -34,6 +34,8 @@ pub struct Survey {
     looping_gathers: u64,
     /// How many of those go where the last trip has led, as in a search.
     chases: u64,
+    /// Whether one goes where a private array says, as in a walk of a tree with a stack.
+    backtracks: bool,
     /// Whether one goes through an array in order.
     sweeps: bool,
     /// Whether a loop has an access that differs between lanes.
@@ -61,6 +63,17 @@ impl Survey {
                 && Memory::of(item, pointer) == Memory::Shared)
                 .then_some(pointer)
         };
+        let is_popped = |value: Value| {
+            is_varying(Opcode::LLVMLoad, value)
+                && Memory::of(item, value.operand(0)) == Memory::Private
+        };
+        let spreads = |value: Value| {
+            use Opcode::*;
+            let multiplies =
+                matches!(value.opcode(), Some(LLVMMul | LLVMShl | LLVMFPToSI | LLVMFPToUI));
+            let shape = shapes.of(value);
+            shape != UNIFORM && (multiplies || value.ty().is_pointer() && shape.stride().is_some())
+        };
         let rows: HashSet<_> = (InnerLoop::all(unit, graph).into_iter())
             .filter(|inner| is_row(unit, inner, far_address))
             .flat_map(|inner| inner.blocks)
@@ -82,7 +95,8 @@ impl Survey {
                     })
                 };
                 survey.scatter += u64::from(far.is_some()) * weight;
-                survey.crosses |= far.is_some() && !far_from(Opcode::LLVMLoad);
+                survey.crosses |= far.is_some_and(|far| comes_from(far, &spreads, DEPTH))
+                    && !far_from(Opcode::LLVMLoad);
                 let work = u64::from(!instruction.is(Opcode::LLVMGetElementPtr)) * size * weight;
                 survey.work += work;
                 survey.work_in_rows += if rows.contains(block) { work } else { 0 };
@@ -92,6 +106,7 @@ impl Survey {
                 if weight > 1 {
                     survey.looping_gathers += u64::from(far.is_some() || strays);
                     survey.chases += u64::from(far_from(Opcode::LLVMPHI));
+                    survey.backtracks |= far.is_some_and(|far| comes_from(far, &is_popped, DEPTH));
                     survey.sweeps |= far.is_some_and(counts_up);
                     survey.loops_access |= pointer.is_some_and(|it| shapes.of(it) != UNIFORM);
                     survey.looping += size;
@@ -106,10 +121,11 @@ impl Survey {
     /// Whether it does little but move scattered data, as in copying structures, or gathers in loops
     /// of differing lengths, as in a sparse product. A work-item on its own then reads memory in order.
     pub fn mostly_gathers(&self) -> bool {
-        const OPERATIONS_PER_GATHER: u64 = 8;
+        // Walks that backtrack differ most in length.
+        let operations_per_gather = if self.backtracks { 16 } else { 8 };
         let is_sparse = self.diverges
             && (self.looping_gathers >= 2 || self.sweeps)
-            && self.looping_gathers * OPERATIONS_PER_GATHER >= self.looping;
+            && self.looping_gathers * operations_per_gather >= self.looping;
         is_sparse || 2 * self.scatter >= self.work
     }
 
