@@ -38,7 +38,9 @@ pub fn mark(unit: Unit, item: Item) {
         if graph.flow.successors[node].iter().all(|&next| is_idle[next]) {
             let last = block.instructions().into_iter().rfind(|&it| has_effect(it));
             is_idle[node] = last.is_none();
-            if let Some(addition) = last.filter(|&it| is_global_addition(it)) {
+            let is_global =
+                |it: Value| spaces::root_of(it.operand(0)).ty().space() == space::GLOBAL;
+            if let Some(addition) = last.filter(|&it| is_addition(it) && is_global(it)) {
                 unit.attach(addition, MARK, unit.node(&[]));
             }
         }
@@ -51,17 +53,18 @@ fn has_effect(instruction: Value) -> bool {
         || instruction.is(Opcode::LLVMCall) && !instruction.calls("lifetime.end")
 }
 
-fn is_global_addition(atomic: Value) -> bool {
+fn is_addition(atomic: Value) -> bool {
     atomic.is(Opcode::LLVMAtomicRMW)
         && atomic.atomic_op() == AtomicOp::LLVMAtomicRMWBinOpAdd
         && atomic.ty().bits() == 32
-        && spaces::root_of(atomic.operand(0)).ty().space() == space::GLOBAL
 }
 
 /// Sends the marked additions of an entry point through a table.
 pub fn defer(unit: Unit, entry: Value) {
     let instructions = entry.instructions();
-    let marked: Vec<_> = instructions.iter().filter(|&&it| unit.carries(it, MARK)).collect();
+    // The optimiser turns an addition of zero into another operation, and leaves the mark on it.
+    let is_marked = |it: Value| is_addition(it) && unit.carries(it, MARK);
+    let marked: Vec<_> = instructions.iter().filter(|&&it| is_marked(it)).collect();
     let Some(&&model) = marked.first() else { return };
     let table = Table::new(unit, entry, model);
     for &addition in &marked {
