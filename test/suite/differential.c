@@ -209,7 +209,8 @@ static void compare(const struct rig *rig, uint64_t seed, cl_mem in) {
     static cl_uint expected[OUTPUTS], found[OUTPUTS];
     const char *cpu = (const char *[]){"", "", "-cpu=x86-64-v3", "-cpu=x86-64"}[seed % 4];
     char *source = generate(seed);
-    cl_program general = rig_build(rig, source, "-cl-std=CL3.0 -w -cl-opt-disable");
+    /* Both are for one processor, since the last bit of a root depends on fused multiply-add. */
+    cl_program general = rig_build(rig, source, text_of("-cl-std=CL3.0 -w -cl-opt-disable %s", cpu));
     cl_program vector = rig_build(rig, source, text_of("-cl-std=CL3.0 -w -report %s", cpu));
     CHECK_CONTAINS(build_log(vector, rig->device), ": vectorised");
     for (int k = 0; k < KERNELS; k++)
