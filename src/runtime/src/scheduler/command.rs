@@ -155,6 +155,7 @@ impl Completion {
         let Some(event) = self.event.take() else { return };
         if let Some(queue) = event.queue() {
             queue.device().service().end();
+            queue.pulse.beat();
         }
         agenda::push(Task::Conclude(event, result()));
     }

@@ -18,6 +18,7 @@ mod graph;
 #[cfg(test)]
 mod model;
 mod pool;
+mod pulse;
 mod queue;
 mod service;
 mod shuffle;

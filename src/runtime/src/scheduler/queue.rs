@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::event::{Owner, Traits};
 use super::failure::Failure;
 use super::graph::Bond;
+use super::pulse::Pulse;
 use super::{Command, Event, Nothing, wait};
 use crate::diagnostics::trace;
 use crate::{Context, Device, Header, Kind, OpenDevice, Result, bail, ensure, impl_object};
@@ -44,6 +45,7 @@ pub struct Queue {
     has_failure: AtomicBool,
     /// The callbacks of its events that are due and have not returned.
     pub(super) callbacks_due: AtomicUsize,
+    pub(super) pulse: Pulse,
 }
 
 impl_object!(Queue, Kind::Queue, |this| Some(&this.context));
@@ -87,6 +89,7 @@ impl Queue {
             failure: Mutex::default(),
             has_failure: false.into(),
             callbacks_due: 0.into(),
+            pulse: Pulse::default(),
         });
         context.scheduler().queues.lock().insert(queue.number, Arc::downgrade(&queue));
         Ok(queue)

@@ -2,7 +2,8 @@
 //!
 //! It first polls the devices itself, so that a short command finishes without any other thread of
 //! the process being woken. After [`SPIN`] it sleeps, and leaves the polling to the service
-//! threads.
+//! threads. It takes over again while its queue's commands end in quick succession, since an
+//! interrupt for each costs more than they do.
 
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -10,12 +11,15 @@ use std::time::{Duration, Instant};
 use fabricl_os::spin::{self, Spinner};
 use smallvec::SmallVec;
 
+use super::pulse::Watch;
 use super::service::Backoff;
 use super::{Event, Queue, agenda, pool};
 use crate::{Context, OpenDevice};
 
 /// For how long a waiter polls after the last sign of progress, before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
+/// How soon a waiter that has seen its queue move looks again. Each further nap is twice as long.
+const FIRST_NAP: Duration = Duration::from_millis(1);
 /// How often a sleeping waiter has the devices check for a deadlock.
 const STALL_CHECK: Duration = Duration::from_millis(100);
 /// How long a wait lingers for callbacks that are due.
@@ -32,8 +36,11 @@ pub(super) fn nudge(context: &Context) -> bool {
 pub(super) fn until_finished(event: &Event, queue: Option<&Queue>) {
     if !event.is_finished() {
         agenda::unbatched(|| {
-            while !spin(event) {
-                sleep(event, queue.map(|queue| &**queue.device()));
+            let pulse = queue.map(|queue| &queue.pulse);
+            let mut watch = Watch::new(pulse);
+            while !spin(event, Watch::new(pulse)) {
+                let nap = if watch.beats() > 0 { FIRST_NAP } else { STALL_CHECK };
+                sleep(event, queue.map(|queue| &**queue.device()), Watch::new(pulse), nap);
             }
         });
     }
@@ -43,7 +50,7 @@ pub(super) fn until_finished(event: &Event, queue: Option<&Queue>) {
 }
 
 /// Polls for as long as that seems worth while, and says whether the event has finished.
-fn spin(event: &Event) -> bool {
+fn spin(event: &Event, mut watch: Watch<'_>) -> bool {
     let mut spinner = Spinner::new(SPIN);
     if spin::is_single_core() {
         spinner.pause();
@@ -52,7 +59,7 @@ fn spin(event: &Event) -> bool {
         let progress = nudge(event.context());
         if event.is_finished() {
             return true;
-        } else if progress {
+        } else if watch.beats() > 0 || progress {
             spinner = Spinner::new(SPIN);
         } else if !spinner.pause() {
             return false;
@@ -60,8 +67,8 @@ fn spin(event: &Event) -> bool {
     }
 }
 
-/// Sleeps until the event has finished, or this thread's own occasional look finds progress.
-fn sleep(event: &Event, home: Option<&OpenDevice>) {
+/// Sleeps until the event has finished, or an occasional look finds that polling would pay.
+fn sleep(event: &Event, home: Option<&OpenDevice>, mut watch: Watch<'_>, mut nap: Duration) {
     let context = event.context();
     // A board reports a deadlock only if the host waits for it. While the event's own device has
     // work, the host may be waiting for just that, and may feed the other boards afterwards.
@@ -69,6 +76,7 @@ fn sleep(event: &Event, home: Option<&OpenDevice>) {
     let mut elsewhere = SmallVec::<[_; 2]>::new();
     let began = Instant::now();
     let (mut next_check, mut backoff) = (STALL_CHECK, Backoff::default());
+    let mut last_look = Duration::ZERO;
     loop {
         if home.is_some_and(|home| home.service().is_busy()) {
             elsewhere.clear();
@@ -77,11 +85,13 @@ fn sleep(event: &Event, home: Option<&OpenDevice>) {
         }
         let unsignalled = context.scheduler().shuffle().is_some()
             || context.devices().iter().any(|device| device.service().needs_polling());
-        event.finished.sleep(if unsignalled { backoff.next() } else { STALL_CHECK });
-        if event.is_finished() || nudge(context) {
+        event.finished.sleep(if unsignalled { backoff.next() } else { nap });
+        let waited = began.elapsed();
+        let is_quick = SPIN * watch.beats() > waited - last_look;
+        if event.is_finished() || is_quick || nudge(context) {
             return;
         }
-        let waited = began.elapsed();
+        (last_look, nap) = (waited, (nap * 2).min(STALL_CHECK));
         if waited >= next_check {
             next_check = waited + STALL_CHECK;
             super::batch(|| context.devices().iter().for_each(|device| device.stalled(waited)));
