@@ -10,6 +10,10 @@ const DEPTH: u32 = 8;
 /// The most instructions in a loop that is unrolled without being asked to be.
 const SHORT_BODY: usize = 24;
 
+/// The fewest stages that make a pipeline long, and how many vectors then go through it side by side.
+const LONG_PIPELINE: usize = 8;
+const SIDE_BY_SIDE: u32 = 4;
+
 /// A loop with no other inside it.
 pub struct InnerLoop {
     unit: Unit,
@@ -111,6 +115,26 @@ impl InnerLoop {
         if is_short && self.instructions().any(|access| goes_through(access) == Some(true)) {
             let unrolled = unit.loop_with(unit.note("llvm.loop.unroll.full", &[]));
             unit.attach(block.terminator(), "llvm.loop", unrolled);
+        }
+    }
+
+    /// Asks for several vectors of trips at once if it is a long pipeline, each stage of which works on
+    /// what the one before made in the last trip. In a single vector, each would wait for that one.
+    pub fn interleave_if_pipeline(&self) {
+        let ([block], unit) = (&self.blocks[..], self.unit) else { return };
+        let is_carried = |value: Value| value.is(Opcode::LLVMPHI) && self.holds(value);
+        let is_stage = |&phi: &Value| {
+            self.next(phi).filter(|&next| self.holds(next) && !is_carried(next)).is_some_and(
+                |next| {
+                    let inputs = next.operands();
+                    !inputs.contains(&phi) && inputs.into_iter().any(is_carried)
+                },
+            )
+        };
+        if block.phis().into_iter().filter(is_stage).count() >= LONG_PIPELINE {
+            let count =
+                unit.note("llvm.loop.interleave.count", &[unit.i32(SIDE_BY_SIDE).as_note()]);
+            unit.attach(block.terminator(), "llvm.loop", unit.loop_with(count));
         }
     }
 }

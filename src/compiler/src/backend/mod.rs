@@ -273,15 +273,19 @@ impl Backend<'_, '_> {
         let unit = self.unit;
         self.run(passes::SIMPLIFY)?;
         unit.definitions().into_iter().for_each(|function| shifts::find(unit, function));
-        for task in jobs.iter().filter(|job| !job.item.uses(Input::counts_lanes)) {
-            for inner in InnerLoop::all(unit, &Graph::of(task.item.function)) {
-                inner.unroll_if_over_array(UNROLLED_ELEMENTS);
-            }
-        }
+        let loops_of_tasks = || {
+            let tasks = jobs.iter().filter(|job| !job.item.uses(Input::counts_lanes));
+            tasks.flat_map(|task| InnerLoop::all(unit, &Graph::of(task.item.function)))
+        };
+        loops_of_tasks().for_each(|inner| inner.unroll_if_over_array(UNROLLED_ELEMENTS));
         self.run(passes::UNROLL)?;
         let shifting =
             unit.definitions().into_iter().filter(|&function| shifts::settle(unit, function));
-        if shifting.count() > 0 { self.run(passes::TIDY) } else { Ok(()) }
+        if shifting.count() > 0 {
+            self.run(passes::TIDY)?;
+        }
+        loops_of_tasks().for_each(|inner| inner.interleave_if_pipeline());
+        Ok(())
     }
 
     /// Widens the item functions that allow it.

@@ -220,6 +220,12 @@ impl Value {
         llvm!(LLVMGetVolatile(self.0)) != 0
     }
 
+    /// Makes it so.
+    pub fn volatile(self) -> Self {
+        llvm!(LLVMSetVolatile(self.0, 1));
+        self
+    }
+
     /// Whether a memory access is atomic.
     pub fn is_atomic(self) -> bool {
         !(self.is(Opcode::LLVMLoad) || self.is(Opcode::LLVMStore))

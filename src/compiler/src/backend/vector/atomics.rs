@@ -10,13 +10,9 @@ impl Widener<'_> {
             return self.one_by_one(atomic);
         }
         let written_out = || {
+            let [address, operand] = [0, 1].map(|index| self.by_lane(atomic.operand(index)));
             for lane in 0..self.lanes {
-                self.builder.copy(
-                    atomic,
-                    &[0, 1].map(|index| {
-                        self.in_lane(atomic.operand(index), self.unit.i64(lane.into()))
-                    }),
-                );
+                self.builder.copy(atomic, &[address(lane), operand(lane)]);
             }
             Vec::new()
         };

@@ -5,6 +5,7 @@ use fabricl_format::abi::Service;
 use super::calls::is_guard;
 use super::counters;
 use super::survey::{Survey, width};
+use super::tiles::row_of_group;
 use crate::backend::graph::Graph;
 use crate::backend::ir::{Unit, Value};
 use crate::backend::item::{Input, Item};
@@ -16,6 +17,9 @@ const MAX_PRIVATE_BYTES: u64 = 64 << 10;
 
 /// The most vector operations that are worth the time to compile.
 const MAX_OPERATIONS: u64 = 30_000;
+
+/// A guess at a group's width never makes vectors shorter than those of any processor.
+const FEWEST_GUESSED: u32 = 4;
 
 /// Why a kernel takes the general path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -107,7 +111,9 @@ pub fn choose_lanes(
         // Work-items that cooperate, yet never ask for their place in a row, are most likely a column.
         let asks = |d| item.uses(|input| input == Input::LocalId(d));
         refuse_if(required_size.is_none() && !asks(0) && (asks(1) || asks(2)), Obstacle::Column)?;
-        return Ok(Choice { lanes: lanes.min(most), ..Choice::GENERAL });
+        let guess = row_of_group(unit, item).filter(|_| required_size.is_none());
+        let row = guess.map_or(most, |row| row.clamp(FEWEST_GUESSED, lanes).next_power_of_two());
+        return Ok(Choice { lanes: lanes.min(row), ..Choice::GENERAL });
     }
 
     let mut survey = Survey::of(unit, item, &graph, lanes);

@@ -21,6 +21,7 @@ mod private;
 mod schedule;
 mod shape;
 mod survey;
+mod tiles;
 mod values;
 
 use std::collections::{HashMap, HashSet};

@@ -32,6 +32,13 @@ fn is_composite(ty: Type) -> bool {
     )
 }
 
+/// Whether a value is cheaper to compute again for one lane than to take from a vector.
+fn is_part_of_address(value: Value) -> bool {
+    use Opcode::*;
+    matches!(value.opcode(), Some(LLVMGetElementPtr | LLVMSExt | LLVMZExt))
+        && !value.ty().is_vector()
+}
+
 /// What a pointer is known to point into.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Memory {
@@ -201,15 +208,12 @@ impl<'a> Widener<'a> {
     /// A value in one lane, whose number is a 64-bit integer.
     pub fn in_lane(&self, original: Value, lane: Value) -> Value {
         let b = &self.builder;
-        match (self.shapes.of(original), original.opcode()) {
-            (UNIFORM, _) => self.base(original),
-            (Shape::Linear(stride), _) => {
+        match self.shapes.of(original) {
+            UNIFORM => self.base(original),
+            Shape::Linear(stride) => {
                 self.step(self.base(original), b.mul(lane, self.unit.i64(stride)))
             }
-            // An address is cheaper to compute again than to take from a vector of pointers.
-            (_, Some(Opcode::LLVMGetElementPtr | Opcode::LLVMSExt | Opcode::LLVMZExt))
-                if !original.ty().is_vector() =>
-            {
+            _ if is_part_of_address(original) => {
                 let operands: Vec<_> = original
                     .operands()
                     .into_iter()
@@ -221,6 +225,30 @@ impl<'a> Widener<'a> {
                 original.ty(),
                 &mut self.parts(original).into_iter().map(|part| b.extract(part, lane)),
             ),
+        }
+    }
+
+    /// Gives a scalar value in one lane after another, by way of memory.
+    ///
+    /// On Zen 4, updates of memory take up to ten times as long if their indices come straight from
+    /// a vector register. The loads are volatile, or LLVM would turn them into just that.
+    pub fn by_lane(&self, original: Value) -> Box<dyn Fn(u32) -> Value + '_> {
+        let (b, ty) = (&self.builder, original.ty());
+        // A vector of integers of any other width is packed bit by bit.
+        if self.shapes.of(original).is_linear() || !matches!(ty.bits(), 8 | 16 | 32 | 64) {
+            Box::new(move |lane| self.in_lane(original, self.unit.i64(lane.into())))
+        } else if is_part_of_address(original) {
+            let operands: Vec<_> =
+                original.operands().into_iter().map(|operand| self.by_lane(operand)).collect();
+            Box::new(move |lane| {
+                b.copy(original, &operands.iter().map(|at| at(lane)).collect::<Vec<_>>())
+            })
+        } else {
+            let row = b.variable(ty.vector(self.lanes));
+            b.store(self.vector(original), row);
+            Box::new(move |lane| {
+                b.load(ty, b.element(ty, row, &[self.unit.i64(lane.into())], true)).volatile()
+            })
         }
     }
 
