@@ -106,8 +106,7 @@ impl InnerLoop {
         let goes_through = |access: Value| {
             let pointer = access.operand(access.address_index()?);
             let step = self.step(pointer).filter(|&step| step != 0)?.unsigned_abs();
-            let towards_root = |p: &Value| p.is(Opcode::LLVMGetElementPtr).then(|| p.operand(0));
-            let array = std::iter::successors(Some(pointer), towards_root).last()?;
+            let array = pointer.with_bases().last()?;
             let size = array.is(Opcode::LLVMAlloca).then(|| unit.allocated_size(array))??;
             Some(size <= step * most_elements)
         };

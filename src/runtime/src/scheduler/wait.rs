@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use super::pulse::Watch;
 use super::service::Backoff;
 use super::{Event, Queue, agenda, pool};
-use crate::{Context, OpenDevice};
+use crate::Context;
 
 /// For how long a waiter polls after the last sign of progress, before it sleeps.
 const SPIN: Duration = Duration::from_micros(100);
@@ -36,11 +36,10 @@ pub(super) fn nudge(context: &Context) -> bool {
 pub(super) fn until_finished(event: &Event, queue: Option<&Queue>) {
     if !event.is_finished() {
         agenda::unbatched(|| {
-            let pulse = queue.map(|queue| &queue.pulse);
-            let mut watch = Watch::new(pulse);
-            while !spin(event, Watch::new(pulse)) {
+            let mut watch = watch_of(queue);
+            while !spin(event, queue) {
                 let nap = if watch.beats() > 0 { FIRST_NAP } else { STALL_CHECK };
-                sleep(event, queue.map(|queue| &**queue.device()), Watch::new(pulse), nap);
+                sleep(event, queue, nap);
             }
         });
     }
@@ -49,8 +48,13 @@ pub(super) fn until_finished(event: &Event, queue: Option<&Queue>) {
     }
 }
 
+fn watch_of(queue: Option<&Queue>) -> Watch<'_> {
+    Watch::new(queue.map(|queue| &queue.pulse))
+}
+
 /// Polls for as long as that seems worth while, and says whether the event has finished.
-fn spin(event: &Event, mut watch: Watch<'_>) -> bool {
+fn spin(event: &Event, queue: Option<&Queue>) -> bool {
+    let mut watch = watch_of(queue);
     let mut spinner = Spinner::new(SPIN);
     if spin::is_single_core() {
         spinner.pause();
@@ -68,8 +72,9 @@ fn spin(event: &Event, mut watch: Watch<'_>) -> bool {
 }
 
 /// Sleeps until the event has finished, or an occasional look finds that polling would pay.
-fn sleep(event: &Event, home: Option<&OpenDevice>, mut watch: Watch<'_>, mut nap: Duration) {
-    let context = event.context();
+fn sleep(event: &Event, queue: Option<&Queue>, mut nap: Duration) {
+    let (context, home) = (event.context(), queue.map(Queue::device));
+    let mut watch = watch_of(queue);
     // A board reports a deadlock only if the host waits for it. While the event's own device has
     // work, the host may be waiting for just that, and may feed the other boards afterwards.
     let _at_home = home.map(|home| home.board().host_waiting());

@@ -50,6 +50,12 @@ impl Type {
         }
     }
 
+    /// Whether it is a scalar of a width that the processor has, so that a vector of it lies in memory
+    /// as an array does. Other integers are packed bit by bit.
+    pub fn is_native(self) -> bool {
+        matches!(self.bits(), 8 | 16 | 32 | 64)
+    }
+
     /// The address space of a pointer.
     pub fn space(self) -> u32 {
         llvm!(LLVMGetPointerAddressSpace(self.0))

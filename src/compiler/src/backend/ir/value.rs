@@ -215,6 +215,11 @@ impl Value {
         }
     }
 
+    /// A pointer, and each that it comes from by a `getelementptr`. The last is not one.
+    pub fn with_bases(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |p| p.is(Opcode::LLVMGetElementPtr).then(|| p.operand(0)))
+    }
+
     /// Whether a memory access is volatile.
     pub fn is_volatile(self) -> bool {
         llvm!(LLVMGetVolatile(self.0)) != 0

@@ -61,10 +61,7 @@ impl Loop {
                 self.address(copy.to, trips - 1)?.1 - to,
                 self.address(copy.from, trips - 1)?.1 - from,
             ];
-            let array = std::iter::successors(Some(base), |p| {
-                p.is(Opcode::LLVMGetElementPtr).then(|| p.operand(0))
-            })
-            .last()?;
+            let array = base.with_bases().last()?;
             // Each element must be read before it is overwritten.
             let is_shift = base == source
                 && travel[0] == travel[1]

@@ -111,7 +111,7 @@ pub fn choose_lanes(
         // Work-items that cooperate, yet never ask for their place in a row, are most likely a column.
         let asks = |d| item.uses(|input| input == Input::LocalId(d));
         refuse_if(required_size.is_none() && !asks(0) && (asks(1) || asks(2)), Obstacle::Column)?;
-        let guess = row_of_group(unit, item).filter(|_| required_size.is_none());
+        let guess = if required_size.is_none() { row_of_group(unit, item) } else { None };
         let row = guess.map_or(most, |row| row.clamp(FEWEST_GUESSED, lanes).next_power_of_two());
         return Ok(Choice { lanes: lanes.min(row), ..Choice::GENERAL });
     }

@@ -89,12 +89,7 @@ fn candidate(unit: Unit, access: Value, shapes: &Shapes) -> Option<(Family, i64)
         .of(root)
         .stride()
         .is_some_and(|stride| stride.unsigned_abs() <= u64::from(ty.bits() / 8));
-    if dense
-        || access.is_atomic()
-        || access.is_volatile()
-        || ty.is_pointer()
-        || !matches!(ty.bits(), 8 | 16 | 32 | 64)
-    {
+    if dense || access.is_atomic() || access.is_volatile() || ty.is_pointer() || !ty.is_native() {
         return None;
     }
     let (mut terms, mut constant) = (Vec::new(), 0i64);

@@ -63,7 +63,7 @@ impl Widener<'_> {
         let (element, pointer) = (ty.scalar(), instruction.operand(instruction.address_index()?));
         let size = element.bits() / 8;
         let alignment = instruction.alignment().min(size);
-        (matches!(element.bits(), 8 | 16 | 32 | 64) && !instruction.is_atomic()).then_some(Access {
+        (element.is_native() && !instruction.is_atomic()).then_some(Access {
             instruction,
             pointer,
             element,

@@ -67,8 +67,7 @@ impl Uses {
     /// The unit in which the array is used, if there is one.
     fn grain(&self, unit: Unit) -> Option<Type> {
         let grain = self.accesses.first()?.scalar();
-        let size = Some(i64::from(grain.bits() / 8))
-            .filter(|_| matches!(grain.bits(), 8 | 16 | 32 | 64))?;
+        let size = Some(i64::from(grain.bits() / 8)).filter(|_| grain.is_native())?;
         let whole = |bytes: i64| bytes % size == 0;
         let step_is_whole = |&step: &Value| {
             let offsets = Offsets::of(unit, step);

@@ -1,7 +1,5 @@
 //! Guesses how wide a kernel's groups are from the tiles that it keeps in local memory.
 
-use std::iter::successors;
-
 use super::survey::{DEPTH, comes_from};
 use super::values::Memory;
 use crate::backend::ir::{Opcode, Unit, Value};
@@ -15,9 +13,8 @@ pub fn row_of_group(unit: Unit, item: Item) -> Option<u32> {
     };
     let columns = |access: Value| {
         let pointer = access.operand(access.address_index()?);
-        let steps = successors(Some(pointer), |step| is_step(step).then(|| step.operand(0)));
-        let terms: Vec<_> =
-            steps.filter(is_step).flat_map(|step| Offsets::of(unit, step).terms).collect();
+        let steps = pointer.with_bases().filter(|step| step.is(Opcode::LLVMGetElementPtr));
+        let terms: Vec<_> = steps.flat_map(|step| Offsets::of(unit, step).terms).collect();
         let stride = |along, across| {
             let term = terms.iter().find(|it| follows(it.0, along) && !follows(it.0, across));
             term.map(|&(_, bytes)| bytes)
@@ -28,8 +25,4 @@ pub fn row_of_group(unit: Unit, item: Item) -> Option<u32> {
     let widest = item.function.instructions().into_iter().filter_map(columns).max()?;
     // Up to a third of a tile is padding, or a border around the group.
     Some(widest - widest / 3)
-}
-
-fn is_step(pointer: &Value) -> bool {
-    pointer.is(Opcode::LLVMGetElementPtr)
 }

@@ -234,8 +234,7 @@ impl<'a> Widener<'a> {
     /// a vector register. The loads are volatile, or LLVM would turn them into just that.
     pub fn by_lane(&self, original: Value) -> Box<dyn Fn(u32) -> Value + '_> {
         let (b, ty) = (&self.builder, original.ty());
-        // A vector of integers of any other width is packed bit by bit.
-        if self.shapes.of(original).is_linear() || !matches!(ty.bits(), 8 | 16 | 32 | 64) {
+        if self.shapes.of(original).is_linear() || !ty.is_native() {
             Box::new(move |lane| self.in_lane(original, self.unit.i64(lane.into())))
         } else if is_part_of_address(original) {
             let operands: Vec<_> =
