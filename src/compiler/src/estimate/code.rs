@@ -7,7 +7,7 @@ use fabricl_format::options::Options;
 
 use super::hints::Hints;
 use crate::backend::Graph;
-use crate::ir::{Function, Module, Value};
+use crate::ir::{Block, Function, Module, Value};
 use crate::spirv;
 
 /// The attributes by which kernels keep the options that only estimates heed.
@@ -124,15 +124,17 @@ impl<'m> Code<'m> {
         let flow = &self.graph.flow;
         let mut latches = flow.predecessors[header].clone();
         latches.retain(|&from| flow.is_in_loop(from, header));
-        let ends = || latches.iter().map(|&latch| self.graph.blocks[latch].terminator());
-        let properties = ends().find_map(|end| end.metadata("llvm.loop"));
-        let stated = properties.and_then(|it| it.items().into_iter().find_map(|it| it.line()));
+        let blocks = || latches.iter().map(|&latch| self.graph.blocks[latch]);
+        let ends = || blocks().map(Block::terminator);
+        let properties = blocks().map(Block::loop_properties).find(|it| !it.is_empty());
+        let properties = properties.unwrap_or_default();
+        let stated = properties.iter().find_map(|it| it.line());
         let tested = || self.bodies[header].iter().rev().find_map(|it| place_of(it.1));
         let place = stated.map(|(file, line)| Place { file, line });
         let leaves = |&to: &usize| !flow.is_in_loop(to, header);
         SourceLoop {
             place: place.or_else(tested).or_else(|| ends().find_map(place_of)).unwrap_or_default(),
-            hints: properties.map(Hints::of_loop).unwrap_or_default(),
+            hints: Hints::of_loop(&properties),
             members: vec![header],
             tests_last: latches.iter().any(|&latch| flow.successors[latch].iter().any(leaves)),
             latches,

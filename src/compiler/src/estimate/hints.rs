@@ -37,16 +37,6 @@ pub struct Hint {
 #[derive(Clone, Default)]
 pub struct Hints(Vec<Hint>);
 
-fn number(item: &Metadata<'_>) -> Option<u64> {
-    item.constant()?.as_uint()
-}
-
-/// Splits a node into its name and its further items.
-fn named(node: Metadata<'_>) -> Option<(String, Vec<Metadata<'_>>)> {
-    let items = node.items();
-    Some((items.first()?.text()?, items[1..].to_vec()))
-}
-
 impl Hints {
     /// Those of a kernel or a variable.
     pub fn of(subject: Value<'_>) -> Self {
@@ -69,17 +59,17 @@ impl Hints {
         hints
     }
 
-    /// Those in a loop's `!llvm.loop`.
-    pub fn of_loop(properties: Metadata<'_>) -> Self {
+    /// Those among a loop's properties.
+    pub fn of_loop(properties: &[Metadata<'_>]) -> Self {
         let mut hints = Self::default();
-        for (name, items) in properties.items().into_iter().skip(1).filter_map(named) {
+        for (name, items) in properties.iter().filter_map(|it| it.named()) {
             match name.as_str() {
                 ATTRIBUTES => items.into_iter().for_each(|list| hints.add_list(list)),
                 "llvm.loop.ivdep.safelen" | "llvm.loop.parallel_access_indices" => {
                     hints.add("ivdep", &items);
                 }
                 "llvm.loop.intel.pipelining.enable"
-                    if items.first().and_then(number) == Some(0) =>
+                    if items.first().and_then(|it| it.number()) == Some(0) =>
                 {
                     hints.add("disable_loop_pipelining", &[]);
                 }
@@ -93,19 +83,21 @@ impl Hints {
     }
 
     fn add_list(&mut self, list: Metadata<'_>) {
-        for (name, items) in list.items().into_iter().filter_map(named) {
+        for (name, items) in list.items().into_iter().filter_map(Metadata::named) {
             // The first item is the line.
             self.add(&name, items.get(1..).unwrap_or_default());
         }
     }
 
-    fn add(&mut self, name: &str, items: &[Metadata<'_>]) {
+    fn add<'m>(&mut self, name: &str, items: &[Metadata<'m>]) {
         // A clause counts as its first argument.
-        let plain = |&item| named(item).and_then(|it| it.1.first().copied()).unwrap_or(item);
+        let plain = |&item: &Metadata<'m>| {
+            item.named().and_then(|it| it.1.first().copied()).unwrap_or(item)
+        };
         let items: Vec<_> = items.iter().map(plain).collect();
         self.0.push(Hint {
             name: name.to_owned(),
-            numbers: items.iter().filter_map(number).collect(),
+            numbers: items.iter().filter_map(|it| it.number()).collect(),
             text: items.iter().find_map(|item| item.text()),
         });
     }

@@ -27,7 +27,7 @@ impl Module {
     }
 
     /// The identity of a new loop that has these properties. Such a node is its own first item.
-    pub fn loop_node(&self, properties: &[Metadata<'_>]) -> Metadata<'_> {
+    pub(super) fn loop_node(&self, properties: &[Metadata<'_>]) -> Metadata<'_> {
         let context = self.context.raw();
         // SAFETY: the stand-in is freed by its replacement, and no handle to it is made. A node that
         // comes to refer to itself turns distinct, so it is not merged into another.
@@ -82,6 +82,22 @@ impl<'m> Metadata<'m> {
         let (string, mut len) = (Some(self.wrapped()).filter(|it| it.is_a(LLVMIsAMDString))?, 0);
         // SAFETY: it is a string, and LLVM gives the length.
         Some(unsafe { ffi::text(LLVMGetMDString(string.raw, &mut len), len as usize) })
+    }
+
+    /// The name and the further items, if it is a node that starts with a string.
+    pub fn named(self) -> Option<(String, Vec<Self>)> {
+        let items = self.items();
+        Some((items.first()?.text()?, items[1..].to_vec()))
+    }
+
+    /// The further items, if it is a node of this name.
+    pub fn arguments_of(self, name: &str) -> Option<Vec<Self>> {
+        self.named().filter(|it| it.0 == name).map(|it| it.1)
+    }
+
+    /// The integer, if it is one.
+    pub fn number(self) -> Option<u64> {
+        self.constant()?.as_uint()
     }
 
     /// The constant, if it is one.

@@ -26,6 +26,7 @@ mod machine;
 mod metadata;
 mod module;
 mod opcode;
+mod properties;
 mod symbols;
 #[cfg(test)]
 mod tests;
@@ -39,5 +40,6 @@ pub use context::{Context, Diagnostic, on_fatal_error};
 pub use handles::{Block, Function, Global, Metadata, Module, Type, Value};
 pub use machine::{Architecture, Machine};
 pub use opcode::{AtomicOp, Opcode, Predicate};
+pub use properties::{NO_UNROLLING, Unrolling};
 pub use types::{Kind, space};
 pub use variables::Field;

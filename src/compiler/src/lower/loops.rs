@@ -46,8 +46,7 @@ fn strays<'m>(function: Function<'m>, calls: &[Value<'m>]) -> Vec<(Value<'m>, Va
         let latches = flow.predecessors[header].iter().filter(|&&it| flow.dominates(header, it));
         let last = latches.map(|&it| graph.blocks[it]).max_by_key(|it| layout[it]);
         let Some(last) = last.filter(|_| block.phis().is_empty()) else { continue };
-        let notes = last.terminator().metadata("llvm.loop").map(|it| it.items());
-        let ends: Vec<_> = notes.into_iter().flatten().filter_map(|it| it.location()).collect();
+        let ends: Vec<_> = last.loop_properties().iter().filter_map(|it| it.location()).collect();
         // Within a macro all have one place, and only the order of blocks tells.
         let is_within = |call: Value| match (&ends[..], call.location().map(|it| it.position())) {
             _ if (layout[block]..layout[&last]).contains(&layout[&call.block()]) => true,

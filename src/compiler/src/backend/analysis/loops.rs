@@ -7,6 +7,9 @@ use crate::ir::{Block, Opcode, Value};
 /// How deep an expression is followed.
 const DEPTH: u32 = 8;
 
+/// The property of a loop that runs only when the test for a faster copy has failed.
+pub const RARE: &str = "fabricl.loop.rare";
+
 /// A loop with no other inside it.
 pub struct InnerLoop<'m> {
     /// Its blocks. The header is first.
@@ -33,6 +36,16 @@ impl<'m> InnerLoop<'m> {
     /// Whether a value is one of its instructions.
     pub fn holds(&self, value: Value<'m>) -> bool {
         value.is_instruction() && self.blocks.contains(&value.block())
+    }
+
+    /// Whether a value is seen to be computed from one of its phis.
+    pub fn is_carried(&self, value: Value<'m>) -> bool {
+        self.is_carried_within(value, DEPTH)
+    }
+
+    fn is_carried_within(&self, value: Value<'m>, depth: u32) -> bool {
+        let is_so = |operand| depth > 0 && self.is_carried_within(operand, depth - 1);
+        self.holds(value) && (value.is(Opcode::Phi) || value.operands().into_iter().any(is_so))
     }
 
     /// What a phi of the header becomes for the next trip.

@@ -8,7 +8,6 @@ pub mod loops;
 pub mod offsets;
 pub mod pointers;
 pub mod polling;
-pub mod properties;
 pub mod ranges;
 pub mod schedule;
 pub mod shape;

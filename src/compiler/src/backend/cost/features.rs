@@ -4,9 +4,8 @@ use std::collections::HashSet;
 
 use super::measures::{comes_from, weight, width};
 use crate::backend::analysis::divergence::Divergence;
-use crate::backend::analysis::loops::InnerLoop;
+use crate::backend::analysis::loops::{InnerLoop, RARE};
 use crate::backend::analysis::pointers::{Memory, Uses, root_of};
-use crate::backend::analysis::properties::{self, RARE};
 use crate::backend::analysis::shape::{Shape, UNIFORM};
 use crate::backend::item::Item;
 use crate::backend::target::Cpu;
@@ -73,7 +72,7 @@ impl Features {
             loops.iter().filter(|inner| test(inner)).flat_map(|it| it.blocks.clone()).collect()
         };
         let rows = blocks_of(&|inner| is_row(inner, far_address));
-        let rare = blocks_of(&|inner| inner.blocks.iter().any(|&it| properties::has(it, RARE)));
+        let rare = blocks_of(&|inner| inner.blocks.iter().any(|&it| it.has_loop_property(RARE)));
         let mut features = Self::default();
         for (node, block) in graph.blocks.iter().enumerate().filter(|it| !rare.contains(it.1)) {
             let weight = weight(&graph.flow, node);

@@ -7,16 +7,16 @@
 
 use super::counted::{CountedLoop, Sweep, Twin};
 use crate::backend::analysis::graph::Graph;
+use crate::backend::analysis::loops::{InnerLoop, RARE};
 use crate::backend::analysis::offsets::Offsets;
 use crate::backend::analysis::pointers::{Memory, root_of};
-use crate::backend::analysis::properties::{self, RARE};
 use crate::backend::calls::is_hint;
 use crate::backend::cost;
 use crate::backend::item::{Input, Item};
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
-use crate::ir::{Block, Builder, Opcode, Predicate, Value, space};
+use crate::ir::{Block, Builder, NO_UNROLLING, Opcode, Predicate, Value, space};
 
 /// Gives each innermost loop that accesses one element on all trips a copy that does not.
 pub const PROMOTE_ACCUMULATORS: Pass = Pass {
@@ -29,14 +29,13 @@ pub const PROMOTE_ACCUMULATORS: Pass = Pass {
 };
 
 fn promote_all(program: &mut Program) -> Result<()> {
+    if !program.items().any(|(item, _)| !candidates(item).is_empty()) {
+        return Ok(());
+    }
     program.run_llvm("function(loop-simplify,lcssa)")?;
-    for (item, _) in program.items().filter(|(item, _)| item.uses(Input::counts_lanes)) {
+    for (item, _) in program.items() {
         let mut graph = Graph::of(item.function);
-        let flow = &graph.flow;
-        let is_inner =
-            |&node: &usize| flow.header[node] == Some(node) && !flow.outer.contains(&Some(node));
-        let headers = (0..graph.blocks.len()).filter(is_inner).map(|node| graph.blocks[node]);
-        for header in Vec::from_iter(headers) {
+        for header in candidates(item) {
             let counted = CountedLoop::of(&graph, graph.index[&header]);
             if counted.and_then(|counted| promote(item, &counted)).is_some() {
                 graph = Graph::of(item.function);
@@ -44,6 +43,20 @@ fn promote_all(program: &mut Program) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The headers of the loops that are worth a closer look.
+fn candidates<'m>(item: Item<'m>) -> Vec<Block<'m>> {
+    if !item.uses(Input::counts_lanes) {
+        return Vec::new();
+    }
+    let mut loops = InnerLoop::all(&Graph::of(item.function));
+    loops.retain(|inner| {
+        let stays = |it: Value<'m>| it.address().is_some_and(|at| !inner.is_carried(at));
+        inner.instructions().all(is_plain)
+            && inner.instructions().any(|it| stays(it) && is_candidate(item, it))
+    });
+    loops.into_iter().map(|inner| inner.blocks[0]).collect()
 }
 
 /// An element of global memory that a loop accesses on every trip.
@@ -83,9 +96,7 @@ impl<'m> Element<'m> {
 
 fn promote<'m>(item: Item<'m>, counted: &CountedLoop<'_, 'm>) -> Option<()> {
     let (instructions, latch) = (counted.instructions(), latch_of(counted)?);
-    if !instructions.iter().copied().all(is_plain)
-        || !cost::is_worth_promoting(&counted.counter, instructions.len())
-    {
+    if !cost::is_worth_promoting(&counted.counter, instructions.len()) {
         return None;
     }
     let is_shared =
@@ -132,8 +143,8 @@ fn promote<'m>(item: Item<'m>, counted: &CountedLoop<'_, 'm>) -> Option<()> {
     let twin = counted.copy(sweep.is_safe());
     elements.iter().for_each(|element| element.promote(&twin));
     let latch = counted.graph.blocks[latch];
-    properties::add(latch, RARE, None);
-    properties::add(latch, properties::NO_UNROLLING, None);
+    latch.add_loop_property(RARE, None);
+    latch.add_loop_property(NO_UNROLLING, None);
     Some(())
 }
 

@@ -128,7 +128,7 @@ impl<'a, 'm> CountedLoop<'a, 'm> {
                 Some(condition) => _ = b.branch(copy_of(&copies, condition), ways[0], ways[1]),
                 None => b.jump(ways[0]),
             }
-            b.block().terminator().set_metadata("llvm.loop", end.metadata("llvm.loop"));
+            b.block().set_loop_properties(&block.loop_properties());
         }
         for phi in self.blocks.iter().flat_map(|block| block.phis()) {
             for (value, from) in phi.incoming() {

@@ -2,7 +2,6 @@
 
 use crate::backend::analysis::graph::Graph;
 use crate::backend::analysis::loops::InnerLoop;
-use crate::backend::analysis::properties;
 use crate::backend::cost;
 use crate::backend::item::Input;
 use crate::backend::pass::{Pass, Property::*};
@@ -42,7 +41,7 @@ fn hint(program: &mut Program, choose: fn(&InnerLoop) -> Option<Hint>) -> Result
             let (Some((name, number)), [block]) = (choose(&inner), &inner.blocks[..]) else {
                 continue;
             };
-            properties::add(*block, &format!("llvm.loop.{name}"), number);
+            block.add_loop_property(&format!("llvm.loop.{name}"), number);
         }
     }
     Ok(())

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::error::Result;
-use crate::ir::{Attribute, Block, Function, Metadata, Module, Value};
+use crate::ir::{Attribute, Block, Function, Module, Unrolling, Value};
 use crate::log::Log;
 use crate::lower::{place, reachable, simplify};
 
@@ -68,7 +68,8 @@ fn blocks_to_unroll(function: Function<'_>) -> HashSet<Block<'_>> {
             .for_each(|it| predecessors.entry(it).or_default().push(block));
     }
     let mut all = HashSet::new();
-    for latch in function.blocks().into_iter().filter(|it| asks_to_unroll(it.terminator())) {
+    let asks = |it: &Block| matches!(it.unrolling(), Some(Unrolling::Fully | Unrolling::By(2..)));
+    for latch in function.blocks().into_iter().filter(asks) {
         // Going backwards from a latch, the first of its successors that is met is the header.
         let (ends, mut pending, mut body) = (latch.successors(), vec![latch], HashSet::new());
         while let Some(block) = pending.pop() {
@@ -79,18 +80,4 @@ fn blocks_to_unroll(function: Function<'_>) -> HashSet<Block<'_>> {
         all.extend(body);
     }
     all
-}
-
-fn asks_to_unroll(branch: Value) -> bool {
-    let properties = branch.metadata("llvm.loop").map(Metadata::items).unwrap_or_default();
-    properties.into_iter().skip(1).any(|property| {
-        let items = property.items();
-        match items.first().and_then(|name| name.text()).as_deref() {
-            Some("llvm.loop.unroll.enable" | "llvm.loop.unroll.full") => true,
-            Some("llvm.loop.unroll.count") => {
-                items.get(1).and_then(|count| count.constant()?.as_uint()) > Some(1)
-            }
-            _ => false,
-        }
-    })
 }

@@ -18,7 +18,7 @@ use super::races::pieces;
 use crate::backend::analysis::graph::Graph;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::passes::queries::names_barrier;
-use crate::ir::{Attribute, Builder, Function, Metadata, Opcode, Value, space};
+use crate::ir::{Attribute, Block, Builder, Function, Metadata, Opcode, Unrolling, Value, space};
 use crate::sub_group::gives_way;
 
 /// `void (ptr array, i64 size, i32 line, i32 index)`, at the top of a loop: the pragma on that line,
@@ -60,23 +60,13 @@ pub const CHECK_IVDEPS: Pass = Pass {
 #[derive(Clone, Copy)]
 struct Pragma<'m>(Metadata<'m>);
 
-fn number(item: &Metadata) -> Option<u64> {
-    item.constant()?.as_uint()
-}
-
-/// The items after the name, if a node has this one.
-fn named<'m>(node: Metadata<'m>, name: &str) -> Option<Vec<Metadata<'m>>> {
-    let items = node.items();
-    (items.first()?.text()? == name).then(|| items[1..].to_vec())
-}
-
 impl<'m> Pragma<'m> {
     fn line(self) -> u64 {
-        self.0.items().get(1).and_then(number).unwrap_or(0)
+        self.0.items().get(1).and_then(|it| it.number()).unwrap_or(0)
     }
 
     fn clause(self, name: &str) -> Option<Vec<Metadata<'m>>> {
-        self.0.items().into_iter().skip(2).find_map(|clause| named(clause, name))
+        self.0.items().into_iter().skip(2).find_map(|clause| clause.arguments_of(name))
     }
 
     fn is_in(self, list: Option<Metadata<'m>>) -> bool {
@@ -109,31 +99,26 @@ impl<'a, 'm> Loop<'a, 'm> {
         inside.flat_map(|node| self.graph.blocks[node].instructions()).collect()
     }
 
-    /// A branch back to its header that says what the source does of it.
-    fn latch(self) -> Option<Value<'m>> {
+    /// A block that branches back to its header, and says what the source does of it.
+    fn latch(self) -> Option<Block<'m>> {
         let sources = self.graph.flow.predecessors[self.header].iter();
-        let ends = sources.map(|&node| self.graph.blocks[node].terminator());
-        ends.filter(|&end| self.holds(end)).find(|end| end.metadata("llvm.loop").is_some())
-    }
-
-    fn property(self, name: &str) -> Option<Vec<Metadata<'m>>> {
-        let properties = self.latch()?.metadata("llvm.loop")?.items();
-        properties.into_iter().skip(1).find_map(|property| named(property, name))
+        let mut blocks = sources.map(|&node| self.graph.blocks[node]);
+        blocks.find(|it| self.holds(it.terminator()) && !it.loop_properties().is_empty())
     }
 
     fn attributes(self) -> impl Iterator<Item = Metadata<'m>> {
-        let list = self.property(ATTRIBUTES).and_then(|items| items.first().copied());
+        let list = self.latch().and_then(|it| it.loop_property(ATTRIBUTES)?.first().copied());
         list.map(Metadata::items).unwrap_or_default().into_iter()
     }
 
     fn pragmas(self) -> Vec<Pragma<'m>> {
-        self.attributes().filter(|&it| named(it, "ivdep").is_some()).map(Pragma).collect()
+        self.attributes().filter(|&it| it.arguments_of("ivdep").is_some()).map(Pragma).collect()
     }
 
     /// How many levels of loops its `loop_coalesce` makes one, with its own.
     fn levels(self) -> u64 {
-        let pragma = self.attributes().find_map(|it| named(it, "loop_coalesce"));
-        pragma.map_or(1, |items| items.get(1).and_then(number).unwrap_or(u64::MAX))
+        let pragma = self.attributes().find_map(|it| it.arguments_of("loop_coalesce"));
+        pragma.map_or(1, |items| items.get(1).and_then(|it| it.number()).unwrap_or(u64::MAX))
     }
 
     /// The instructions before which a trip ends: at each way back to its top, and after a `break`.
@@ -169,11 +154,10 @@ impl<'a, 'm> Loop<'a, 'm> {
 
     /// Whether hardware has a copy of its body for each trip.
     fn is_unrolled(self) -> bool {
-        let factor = || number(self.property("llvm.loop.unroll.count")?.first()?);
-        ["llvm.loop.unroll.enable", "llvm.loop.unroll.full"]
-            .iter()
-            .any(|it| self.property(it).is_some())
-            || factor().zip(self.span()).is_some_and(|(factor, span)| span <= factor)
+        self.latch().and_then(Block::unrolling).is_some_and(|asked| match asked {
+            Unrolling::Fully => true,
+            Unrolling::By(factor) => self.span().is_some_and(|span| span <= factor),
+        })
     }
 
     /// How far its counter goes, if that starts from a constant and is tested against another.
@@ -186,9 +170,7 @@ impl<'a, 'm> Loop<'a, 'm> {
 }
 
 fn mark(function: Function) {
-    let has_loop_properties =
-        |block: &crate::ir::Block| block.terminator().metadata("llvm.loop").is_some();
-    if !function.blocks().iter().any(has_loop_properties) {
+    if function.blocks().iter().all(|it| it.loop_properties().is_empty()) {
         return;
     }
     let (graph, module) = (Graph::of(function), function.module());
@@ -208,7 +190,7 @@ fn mark(function: Function) {
 /// A pointer to the array that a pragma names, and its size if it is a member of something larger.
 fn named_array<'m>(b: &Builder<'m>, pragma: Pragma<'m>) -> Option<(Value<'m>, u64)> {
     let (function, module) = (b.block().function(), b.module);
-    let path: Vec<_> = pragma.clause("array")?.iter().filter_map(number).collect();
+    let path: Vec<_> = pragma.clause("array")?.iter().filter_map(|it| it.number()).collect();
     let globals = module.variables().into_iter().map(|it| (it.value(), it.value_type()));
     let privates = function.variables().into_iter().map(|it| (it, it.allocated_type()));
     let variable = privates.chain(globals).find(|(it, _)| pragma.is_in(it.metadata(ATTRIBUTES)));
@@ -403,7 +385,7 @@ fn outlives_trips<'m>(each: Loop<'_, 'm>, variable: Value<'m>) -> bool {
         variable.users().into_iter().filter(|it| it.calls("lifetime.start")).peekable();
     births.peek().is_some()
         && !births.any(|birth| each.holds(birth))
-        && !attributes.into_iter().any(|it| named(it, "register").is_some())
+        && !attributes.into_iter().any(|it| it.arguments_of("register").is_some())
 }
 
 /// Whether a value is a constant in each copy that unrolling makes. `known` has the answers so far.
@@ -455,7 +437,7 @@ fn count_trips<'m>(
         each.instructions().into_iter().find_map(marks::line).map(|it| SourceLine { line, ..it });
     let variable = pragma.clause("array").and_then(|items| items.first()?.text());
     let site = checker.number(Site { source, variable, role: Role::Unknown });
-    let safelen = pragma.clause("safelen").and_then(|items| self::number(items.first()?));
+    let safelen = pragma.clause("safelen").and_then(|items| items.first()?.number());
     let [start, size] = match mark {
         Some(mark) if !mark.operand(1).is_zero() => [b.address(mark.operand(0)), mark.operand(1)],
         _ => [module.u64(0); 2],

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use super::trips::Loop;
 use crate::backend::analysis::graph::Graph;
-use crate::backend::analysis::properties::{self, NO_UNROLLING};
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
-use crate::ir::{Block, Builder, Function, Opcode, Value};
+use crate::ir::{Block, Builder, Function, NO_UNROLLING, Opcode, Value};
 
 /// Replaces the work of each long shifting loop by a `memmove` for each array or row, and that of a
 /// clearing one by a `memset`.
@@ -33,8 +32,8 @@ fn find_all(program: &mut Program) -> Result<()> {
     if held.is_empty() {
         return Ok(());
     }
-    for latch in held.into_iter().filter(|&latch| !properties::has(latch, NO_UNROLLING)) {
-        [HELD, NO_UNROLLING].into_iter().for_each(|name| properties::add(latch, name, None));
+    for latch in held.into_iter().filter(|&latch| !latch.has_loop_property(NO_UNROLLING)) {
+        [HELD, NO_UNROLLING].into_iter().for_each(|name| latch.add_loop_property(name, None));
     }
     program.run_llvm(
         "function(loop(loop-deletion,loop-unroll-full),instcombine<no-verify-fixpoint>,\
@@ -42,8 +41,8 @@ fn find_all(program: &mut Program) -> Result<()> {
     )?;
     for function in program.module.definitions() {
         replace_all(function);
-        for latch in function.blocks().into_iter().filter(|&it| properties::has(it, HELD)) {
-            [HELD, NO_UNROLLING].into_iter().for_each(|name| properties::remove(latch, name));
+        for latch in function.blocks().into_iter().filter(|&it| it.has_loop_property(HELD)) {
+            latch.remove_loop_properties(&[HELD, NO_UNROLLING]);
         }
     }
     Ok(())
