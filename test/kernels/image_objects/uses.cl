@@ -22,3 +22,8 @@ kernel void describe(stack_t stack, write_only image3d_t volume, global int *out
     vstore4((int4)(get_image_width(stack), get_image_height(stack), get_image_array_size(stack), get_image_depth(volume)), 1, out);
     out[8] = get_image_channel_order(stack) == CLK_R && get_image_channel_data_type(stack) == CLK_SIGNED_INT32;
 }
+
+// The rest of the design may have attributes, with arguments and without.
+channel int ticks __attribute__((depth(2)));
+__attribute__((autorun, max_global_work_dim(0))) kernel void count(void) { write_channel_intel(ticks, 1); }
+kernel void wait(global int *out) { *out = read_channel_intel(ticks); }

@@ -133,7 +133,17 @@ impl Module {
         self.add_variable_in(space::PRIVATE, name, initial)
     }
 
-    /// The same, in an address space.
+    /// Gives one of LLVM's lists, which the linker joins, these entries in place of any that it has.
+    pub fn set_list(&self, name: &str, entries: &[Value<'_>]) {
+        self.variable(name).into_iter().for_each(Global::erase);
+        if !entries.is_empty() {
+            let list = self.add_variable(name, Value::array(entries));
+            list.make_appending();
+            list.put_in_metadata_section();
+        }
+    }
+
+    /// Adds an external variable in an address space.
     pub fn add_variable_in(&self, space: u32, name: &str, initial: Value<'_>) -> Global<'_> {
         assert!(initial.is_constant(), "an initial value is a constant");
         let (ty, initial) = (initial.ty().sized().raw, initial.live_in(self));

@@ -33,10 +33,12 @@ pub fn join(parts: &[Part], log: &mut Log) -> Result<Module> {
         Part::Stored(code) => Module::from_bitcode(&context, code)
             .map_err(|_| Error::new("the code in an object or a library is damaged")),
     };
-    let modules = parts
-        .iter()
-        .map(|part| image_objects::as_pointers(load(part)?))
-        .collect::<Result<Vec<_>>>()?;
+    let prepare = |part| {
+        let mut module = load(part)?;
+        Annotations::unify(&mut module);
+        image_objects::as_pointers(module)
+    };
+    let modules = parts.iter().map(prepare).collect::<Result<Vec<_>>>()?;
     if modules.len() > 1 {
         compare(&modules, log)?;
     }

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::address::Address;
 use crate::dialect::PREFIX;
 use crate::error::{Error, Result};
-use crate::ir::{Global, Metadata, Module, Value};
+use crate::ir::{Global, Metadata, Module, Value, space};
+
+const TABLE: &str = "llvm.global.annotations";
 
 /// An argument of an attribute.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,11 +91,28 @@ impl Annotations {
     /// Reads a module's annotations.
     pub fn read(module: &Module) -> Self {
         let mut annotations = Self::default();
-        let table = module.variable("llvm.global.annotations").and_then(Global::initializer);
-        for entry in table.map(Value::operands).unwrap_or_default() {
+        for entry in entries(module) {
             annotations.add(entry);
         }
         annotations
+    }
+
+    /// Gives a module's annotations the type that they have in every other.
+    ///
+    /// clang puts the pointer to an annotation's arguments in one address space, or in another if it
+    /// has none. The verifier passes such a table, but the linker and the parser of text refuse it.
+    pub fn unify(module: &mut Module) {
+        let unified: Vec<_> = (entries(module).into_iter().map(Value::operands))
+            .filter_map(|fields| {
+                let [subject, name, file, line, arguments] = fields[..] else { return None };
+                let [subject, name, file, arguments] = [subject, name, file, arguments]
+                    .map(|it| it.ty().is_pointer().then(|| it.in_space(space::GLOBAL)));
+                let line = Some(line).filter(|it| it.ty() == module.int(32));
+                Some(module.record(&[subject?, name?, file?, line?, arguments?]))
+            })
+            .collect();
+        module.set_list(TABLE, &unified);
+        module.commit();
     }
 
     /// Reads `{ subject, name, file, line, arguments }`.
@@ -133,6 +152,10 @@ impl Annotations {
         let found = self.0.get(&(name.to_owned(), parameter));
         Attributes { owner, ..found.cloned().unwrap_or_default() }
     }
+}
+
+fn entries(module: &Module) -> Vec<Value<'_>> {
+    module.variable(TABLE).and_then(Global::initializer).map(Value::operands).unwrap_or_default()
 }
 
 /// The arguments of an attribute that the dialect has attached to a global as metadata.

@@ -46,14 +46,7 @@ impl<'m> Notes<'m> {
 
     /// Puts the entries in the module.
     pub fn finish(self) {
-        const NAME: &str = "llvm.global.annotations";
-        if self.entries.is_empty() {
-            return;
-        }
         // The translator's own list holds only hints for a hardware compiler.
-        self.module.variable(NAME).into_iter().for_each(Global::erase);
-        let list = self.module.add_variable(NAME, Value::array(&self.entries));
-        list.make_appending();
-        list.put_in_metadata_section();
+        self.module.set_list("llvm.global.annotations", &self.entries);
     }
 }
