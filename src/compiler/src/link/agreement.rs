@@ -84,6 +84,9 @@ fn compare(definition: &Symbol, other: &Symbol) -> (Fit, String) {
         _ => format!("{kind} '{name}' holds {defined} at {first}, and {declared} at {second}"),
     };
     match (&definition.source_type, &other.source_type) {
+        (Some(one), Some(another)) if one.differs_in_handles(another) => {
+            (Fit::Clash, sentence(one, another))
+        }
         (Some(one), Some(another)) if fit == Fit::Same && one.differs_from(another) => {
             (Fit::Workable, sentence(one, another))
         }

@@ -5,6 +5,8 @@
 
 use std::fmt;
 
+use fabricl_format::image_object::ImageType;
+
 use crate::ir::{Global, Metadata};
 
 /// The most parts that are read of one type. An object's metadata may have a cycle.
@@ -47,6 +49,17 @@ impl SourceType {
         let mut parts = self.parts.iter().zip(&other.parts);
         [self, other].iter().all(|it| !it.pattern.starts_with('?'))
             && (self.pattern != other.pattern || parts.any(|(one, other)| one.differs_from(other)))
+    }
+
+    /// Whether one of two functions has an image or a sampler where the other has another type.
+    pub fn differs_in_handles(&self, other: &Self) -> bool {
+        self.parts.iter().zip(&other.parts).any(|(one, other)| one.handle() != other.handle())
+    }
+
+    /// The name of an image or a sampler, without its access qualifier.
+    fn handle(&self) -> Option<&str> {
+        let stem = self.pattern.rsplit(' ').next()?.strip_suffix("_t")?;
+        (stem == "sampler" || ImageType::from_stem(stem).is_some()).then_some(stem)
     }
 }
 
