@@ -130,6 +130,21 @@ TEST_ONCE(sycl_decorations_reach_the_autodiscovery_string) {
     CHECK_CONTAINS(design, "\"location\": \"HBM\"");
 }
 
+/* An optimiser says so of each such pointer, be it a kernel's or a helper's. */
+TEST_ONCE(a_pointer_may_be_marked_as_never_used) {
+    enum { NoReadWrite = 7, UNUSED = OUT + 1 };
+    OP(OpCapability, 4), OP(OpCapability, 6), OP(OpMemoryModel, 2, 2), OP(OpEntryPoint, 6, FIRST), TEXT("first");
+    OP(OpDecorate, UNUSED, FuncParamAttr, NoReadWrite);
+    OP(OpTypeVoid, VOID), OP(OpTypeInt, INT, 32, 0), OP(OpTypePointer, INT_G, CrossWorkgroup, INT);
+    OP(OpTypeFunction, TASK_TYPE, VOID, INT_G, INT_G), OP(OpConstant, INT, FOUR, 4);
+    OP(OpFunction, VOID, FIRST, 0, TASK_TYPE), OP(OpFunctionParameter, INT_G, UNUSED), OP(OpFunctionParameter, INT_G, OUT);
+    OP(OpLabel, new_id()), OP(OpStore, OUT, FOUR), OP(OpReturn), OP(OpFunctionEnd);
+    struct rig rig = rig_open();
+    cl_uint count;
+    CHECK_CL(clGetKernelInfo(kernel_of(built(&rig, assembled(&rig)), "first"), CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL));
+    CHECK_EQ(count, 2);
+}
+
 TEST_ONCE(sycl_pipes_join_the_host_and_two_kernels) {
     struct rig rig = rig_open();
     cl_program program = build_module(&rig);

@@ -7,8 +7,11 @@ use fabricl_format::spirv::{Instruction, Module, op, string};
 const DEBUG_SETS: [&str; 3] = ["DebugInfo", "OpenCL.DebugInfo.100", "SPIRV.debug"];
 
 /// Removes what cannot change a result, but that an older translator would refuse: the names of
-/// extensions, debug information and other instruction sets without semantics, and hints on how to build memories.
+/// extensions, debug information and other instruction sets without semantics, hints on how to build
+/// memories, and the promise that a function does not use a pointer.
 pub fn drop_remarks(module: &mut Module) {
+    const FUNC_PARAM_ATTR: u32 = 38;
+    const NO_READ_WRITE: u32 = 7;
     let imports = module.all(op::EXT_INST_IMPORT).filter_map(<[u32]>::split_first);
     let is_remark = |name: String| name.starts_with("NonSemantic.") || DEBUG_SETS.contains(&&*name);
     let remarks = imports.filter(|(_, name)| is_remark(string(name)));
@@ -17,7 +20,7 @@ pub fn drop_remarks(module: &mut Module) {
     let sets: HashSet<_> = remarks.map(|(&set, _)| set).collect();
     module.instructions.retain(|instruction| {
         match (instruction.opcode, &instruction.operands[..]) {
-            (op::EXTENSION, _) => false,
+            (op::EXTENSION, _) | (op::DECORATE, [_, FUNC_PARAM_ATTR, NO_READ_WRITE]) => false,
             (op::DECORATE, [_, kind, ..]) | (op::MEMBER_DECORATE, [_, _, kind, ..]) => {
                 !is_hint(kind)
             }
