@@ -1,7 +1,7 @@
 //! Commands on image objects.
 
 use fabricl_format::image_object::ChannelOrder;
-use fabricl_runtime::memory::{self, Buffer, Endpoint, Shape, Transfer};
+use fabricl_runtime::memory::{self, Buffer, Endpoint, Transfer};
 
 use super::commands::{exchange, triple};
 use crate::handle::Ref;
@@ -27,23 +27,6 @@ unsafe fn image_for(call: &Call, queue: &Queue, image: cl_mem) -> Result<Ref<Buf
     queue.device().device().require_images()?;
     // SAFETY: the caller's promise.
     unsafe { call.object(image) }
-}
-
-/// The image's and the host's side of a read or write.
-///
-/// # Safety
-/// `origin` and `region` must be as for [`triple`].
-unsafe fn sides(
-    queue: &Queue,
-    image: &Arc<Buffer>,
-    origin: *const usize,
-    region: *const usize,
-    pitches: [usize; 2],
-) -> Result<(Endpoint, Shape)> {
-    // SAFETY: the caller's promise.
-    let (origin, region) = unsafe { (triple(origin)?, triple(region)?) };
-    let inside = Endpoint::image(queue, (image, origin), region)?;
-    Ok((inside, image.image_on(queue)?.shape_outside(0, region, pitches)?))
 }
 
 /// The command of `clEnqueueCopyImage`.
@@ -133,51 +116,39 @@ pub(crate) unsafe fn fill_image(
     }
 }
 
-unsafe extern "C" fn enqueue_read_image(
-    queue: cl_command_queue,
-    image: cl_mem,
-    blocking: cl_bool,
-    origin: *const usize,
-    region: *const usize,
-    row_pitch: usize,
-    slice_pitch: usize,
-    pointer: *mut c_void,
-    wait_count: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the application passes what the specification requires.
-    guard("clEnqueueReadImage", |call| unsafe {
-        let queue = call.object::<Queue>(queue)?;
-        let image = image_for(call, &queue, image)?;
-        let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
-        let (inside, outside) = sides(&queue, &image, origin, region, [row_pitch, slice_pitch])?;
-        exchange(&queue, CL_COMMAND_READ_IMAGE, &events, (&image, inside), (pointer, outside))
-    })
+/// Defines the entry point of a read or a write, which makes commands of this type.
+macro_rules! exchange_with_host {
+    ($name:literal => $function:ident($pointer:ty), $kind:ident) => {
+        unsafe extern "C" fn $function(
+            queue: cl_command_queue,
+            image: cl_mem,
+            blocking: cl_bool,
+            origin: *const usize,
+            region: *const usize,
+            row_pitch: usize,
+            slice_pitch: usize,
+            pointer: $pointer,
+            wait_count: cl_uint,
+            wait_list: *const cl_event,
+            event: *mut cl_event,
+        ) -> cl_int {
+            // SAFETY: the application passes what the specification requires.
+            guard($name, |call| unsafe {
+                let queue = call.object::<Queue>(queue)?;
+                let image = image_for(call, &queue, image)?;
+                let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
+                let (origin, region) = (triple(origin)?, triple(region)?);
+                let inside = Endpoint::image(&queue, (&image, origin), region)?;
+                let pitches = [row_pitch, slice_pitch];
+                let outside = image.image_on(&queue)?.shape_outside(0, region, pitches)?;
+                exchange(&queue, $kind, &events, (&image, inside), (pointer, outside))
+            })
+        }
+    };
 }
 
-unsafe extern "C" fn enqueue_write_image(
-    queue: cl_command_queue,
-    image: cl_mem,
-    blocking: cl_bool,
-    origin: *const usize,
-    region: *const usize,
-    row_pitch: usize,
-    slice_pitch: usize,
-    pointer: *const c_void,
-    wait_count: cl_uint,
-    wait_list: *const cl_event,
-    event: *mut cl_event,
-) -> cl_int {
-    // SAFETY: the application passes what the specification requires.
-    guard("clEnqueueWriteImage", |call| unsafe {
-        let queue = call.object::<Queue>(queue)?;
-        let image = image_for(call, &queue, image)?;
-        let events = call.events(wait_count, wait_list, event)?.blocking(blocking);
-        let (inside, outside) = sides(&queue, &image, origin, region, [row_pitch, slice_pitch])?;
-        exchange(&queue, CL_COMMAND_WRITE_IMAGE, &events, (&image, inside), (pointer, outside))
-    })
-}
+exchange_with_host!("clEnqueueReadImage" => enqueue_read_image(*mut c_void), CL_COMMAND_READ_IMAGE);
+exchange_with_host!("clEnqueueWriteImage" => enqueue_write_image(*const c_void), CL_COMMAND_WRITE_IMAGE);
 
 unsafe extern "C" fn enqueue_copy_image(
     queue: cl_command_queue,
