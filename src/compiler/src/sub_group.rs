@@ -37,6 +37,8 @@ pub enum Operation {
     Ballot,
     /// A ballot that serves only to check that as many lanes are active as the argument says.
     RollCall,
+    /// A ballot that serves only to check that the argument is the same in all active lanes.
+    Agreement,
     /// A ballot that orders accesses to memory. The argument has the fence flags.
     Barrier,
     /// The value of the first active lane.
@@ -80,7 +82,7 @@ impl Operation {
         let spans = [Span::All, Span::Cluster, Span::Inclusive, Span::Exclusive];
         let folds =
             spans.into_iter().flat_map(move |span| combiners.map(|it| Self::Fold(span, it)));
-        [Self::Ballot, Self::RollCall, Self::Barrier, Self::First, Self::Shuffle]
+        [Self::Ballot, Self::RollCall, Self::Agreement, Self::Barrier, Self::First, Self::Shuffle]
             .into_iter()
             .chain(folds)
     }
@@ -110,7 +112,12 @@ impl Operation {
 
     /// Whether its result is a mask.
     pub fn gives_mask(self) -> bool {
-        matches!(self, Self::Ballot | Self::RollCall | Self::Barrier)
+        matches!(self, Self::Ballot | Self::RollCall | Self::Agreement | Self::Barrier)
+    }
+
+    /// Whether it only states a rule, and so goes unless that is checked.
+    pub fn is_rule(self) -> bool {
+        matches!(self, Self::RollCall | Self::Agreement)
     }
 
     /// Tells LLVM that calls of its function are neither to be merged nor put under new conditions.

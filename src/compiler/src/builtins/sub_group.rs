@@ -104,6 +104,12 @@ impl<'b> SubGroup<'b> {
         self.apply(Operation::Shuffle, value, lane)
     }
 
+    /// An argument that must be the same for all who take part, as a `uint`.
+    fn agreed(self, argument: Val<'b>) -> Val<'b> {
+        self.apply(Operation::Agreement, self.yes(), argument);
+        argument.to(UINT)
+    }
+
     /// A function of OpenCL C, by its name after `sub_group_`.
     fn function(self, name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
         args.iter().all(|arg| arg.ty.is_number()).then_some(())?;
@@ -142,7 +148,7 @@ impl<'b> SubGroup<'b> {
             ("any", &[x]) => self.ballot(x.ne(zero(x))).ne(0),
             ("all", &[x]) => self.ballot(x.eq(zero(x))).eq(0),
             ("all_equal", &[x]) => self.ballot(x.ne(self.first(x)).reduce(|a, b| a | b)).eq(0),
-            ("broadcast", &[x, from]) => self.shuffle(x, self.first(from.to(UINT))),
+            ("broadcast", &[x, from]) => self.shuffle(x, self.first(self.agreed(from))),
             (_, &[x]) => {
                 let spans = [
                     ("reduce_", Span::All),
@@ -182,7 +188,7 @@ impl<'b> SubGroup<'b> {
 
     fn rotate(self, x: Val<'b>, delta: Val<'b>, cluster: Val<'b>) -> Val<'b> {
         let (lane, within) = (self.ask(LANE), cluster - 1);
-        self.shuffle(x, lane & !within | (lane + delta.to(UINT)) & within)
+        self.shuffle(x, lane & !within | (lane + self.agreed(delta)) & within)
     }
 
     /// A function that looks at the result of a ballot.

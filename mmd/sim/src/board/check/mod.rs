@@ -30,7 +30,7 @@ pub fn alarm(caller: &Caller<'_>, alarm: Alarm, incident: Incident, details: [u6
         Alarm::Alignment => alignment::misaligned(caller, incident, details),
         Alarm::AccessMode => arguments::forbidden_access(caller, incident, details),
         Alarm::Overlap => arguments::overlapping_access(caller, incident, details),
-        Alarm::SubGroup => sub_group::incomplete(caller, incident, details),
+        Alarm::SubGroup => sub_group::misused(caller, incident, details),
         Alarm::Unset => unset::used(caller, incident, details),
         Alarm::Pixel => images::outside(caller, incident, details),
         Alarm::ImageFormat => images::wrong_function(caller, incident, details),

@@ -1,13 +1,13 @@
-//! Functions for whole sub-groups that only a part of one reaches.
+//! Sub-group functions that only a part of a sub-group reaches, or whose arguments differ where they must not.
 
 use fabricl_format::abi::check::{Alarm, Role};
 
 use super::checker::{Checker, each_kernel};
 use crate::backend::pass::{Pass, Property::*};
-use crate::ir::Builder;
+use crate::ir::{Builder, Value};
 use crate::sub_group::Operation;
 
-/// Turns each roll call into a ballot and a guard.
+/// Turns each operation that states a rule into one that tests it, and a guard.
 pub const CHECK_SUB_GROUPS: Pass = Pass {
     name: "check-sub-groups",
     optional: false,
@@ -18,20 +18,30 @@ pub const CHECK_SUB_GROUPS: Pass = Pass {
 };
 
 fn check(checker: &Checker) {
-    let (module, long) = (checker.module, checker.module.int(64));
-    let instructions = checker.item.function.instructions().into_iter();
-    for call in instructions.filter(|&it| Operation::of(it) == Some(Operation::RollCall)) {
+    for call in checker.item.function.instructions() {
+        let test = match Operation::of(call) {
+            Some(Operation::RollCall) => roll_call,
+            Some(Operation::Agreement) => agreement,
+            _ => continue,
+        };
         let b = Builder::before(call);
-        let present = Operation::Ballot.call(&b, [call.operand(0), call.operand(1), module.i32(0)]);
-        let missing = b.intrinsic("cttz", &[long], &[b.not(present), module.bool(false)]);
-        let bad = b.below(missing, b.resize(call.operand(2), long, false));
-        checker.guard(
-            &b,
-            bad,
-            Alarm::SubGroup,
-            checker.site(call, Role::Unknown, None),
-            &[missing],
-        );
+        let (bad, details) = test(&b, call);
+        checker.guard(&b, bad, Alarm::SubGroup, checker.site(call, Role::Unknown, None), &details);
         call.erase();
     }
+}
+
+/// Whether a lane is missing, and the first such.
+fn roll_call<'m>(b: &Builder<'m>, call: Value<'m>) -> (Value<'m>, Vec<Value<'m>>) {
+    let (module, long) = (b.module, b.module.int(64));
+    let present = Operation::Ballot.call(b, [call.operand(0), call.operand(1), module.i32(0)]);
+    let missing = b.intrinsic("cttz", &[long], &[b.not(present), module.bool(false)]);
+    (b.below(missing, b.resize(call.operand(2), long, false)), vec![missing])
+}
+
+/// Whether the argument is not that of the first lane, and the two behind a lane that is not used.
+fn agreement<'m>(b: &Builder<'m>, call: Value<'m>) -> (Value<'m>, Vec<Value<'m>>) {
+    let (own, zero) = (call.operand(2), b.module.i32(0));
+    let first = Operation::First.call(b, [call.operand(0), own, zero]);
+    (b.not(b.equal(own, first)), vec![zero, own, first])
 }

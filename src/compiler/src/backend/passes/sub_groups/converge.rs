@@ -36,8 +36,8 @@ pub const CONVERGE: Pass = Pass {
 
 fn converge(item: Item) -> Result<()> {
     let function = item.function;
-    let is_roll_call = |it: &Value| Operation::of(*it) == Some(Operation::RollCall);
-    function.instructions().into_iter().filter(is_roll_call).for_each(Value::erase);
+    let is_rule = |it: &Value| Operation::of(*it).is_some_and(Operation::is_rule);
+    function.instructions().into_iter().filter(is_rule).for_each(Value::erase);
     function.blocks().into_iter().for_each(isolate_operations);
 
     let own = function.instructions().into_iter().filter(|&it| may_differ(item, it));

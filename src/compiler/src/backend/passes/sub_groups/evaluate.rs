@@ -17,7 +17,9 @@ pub fn evaluate<'m>(
     let mask = |bits| b.resize(b.bitcast(bits, module.int(lanes)), module.int(64), false);
     let or_else = |idle| b.select(active, b.freeze(values), idle);
     match operation {
-        Operation::Ballot | Operation::RollCall | Operation::Barrier => mask(or_else(ty.zero())),
+        Operation::Ballot | Operation::RollCall | Operation::Agreement | Operation::Barrier => {
+            mask(or_else(ty.zero()))
+        }
         Operation::First => {
             let some = b.or(mask(active), module.u64(1 << (lanes - 1)));
             let first = b.intrinsic("cttz", &[some.ty()], &[some, module.bool(true)]);

@@ -32,7 +32,7 @@ pub fn propagate<'m>(
         Operation::First => {
             Shadow { bits: apply(operation, value.bits), origin: apply(operation, value.origin) }
         }
-        Operation::Ballot | Operation::RollCall | Operation::Barrier => {
+        Operation::Ballot | Operation::RollCall | Operation::Agreement | Operation::Barrier => {
             Shadow { bits: apply(Operation::Ballot, value.bits), origin: latest(Span::All) }
         }
         Operation::Fold(span, combiner) => {
