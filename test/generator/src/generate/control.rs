@@ -75,6 +75,23 @@ impl Generator {
         vec![Statement::Switch(selector, (0..count).map(case).collect())]
     }
 
+    /// A `switch` of many cases that only choose constants.
+    pub(super) fn decoder(&mut self, _: &Context) -> Block {
+        let (uniform, count, first) = (self.one_in(4), self.between(8, 24), self.pick(&[0, 0, 3]));
+        let selector = self.uniformly(uniform, |this| this.number(&UINT.into(), 1)) % (count + 4);
+        let (mut block, scalar) = (Block::new(), self.pick(&[UCHAR, SHORT, INT, ULONG]));
+        let code = self.define(&mut block, "code", Expr::integer(scalar, 1));
+        let mut cases = Vec::new();
+        for label in (first..first + count).map(|it| Some(it.into())).chain([None]) {
+            if !self.one_in(8) {
+                let chosen = code.clone().assign(code.like(self.below(256)));
+                cases.push((label, vec![chosen, Statement::Break]));
+            }
+        }
+        block.extend([Statement::Switch(selector, cases), self.fold(code)]);
+        block
+    }
+
     pub(super) fn jump(&mut self, context: &Context) -> Block {
         let mut jumps = context.jumps.clone();
         jumps.retain(|jump| context.together || !jump.skips_barriers);

@@ -60,23 +60,40 @@ impl Generator {
         let counter = self.variable("t", INT);
         let body = self.scoped(|this| {
             this.bind(&Expr::from(&counter), Role::Uniform, Some(trips));
-            let mut body = vec![this.over_lines(&lines, rises, |row, column| {
+            // Each row may be written as soon as it has moved. So may one that has yet to.
+            let skew = this.pick(&[0, 0, 0, 1]);
+            let feed = this.one_in(2).then(|| this.value(&element, 0));
+            let after = |row: Expr| {
+                let place = lines.at((row + skew) % rows, Expr::integer(INT, fed));
+                feed.map(|value| place.assign(value))
+            };
+            let mut body = vec![this.over_lines(&lines, rises, after, |row, column| {
                 let pair = [column.clone(), column - 1].map(|it| lines.at(row.clone(), it));
                 let [higher, lower] = pair;
                 if rises { higher.assign(lower) } else { lower.assign(higher) }
             })];
+            let chained = (1..rows).filter(|_| !this.one_in(3));
             body.extend(
-                (1..rows).map(|it| lines.fixed(it, fed).assign(lines.fixed(it - 1, leaving))),
+                chained.map(|it| lines.fixed(it, fed).assign(lines.fixed(it - 1, leaving))),
             );
             body.push(lines.fixed(0, fed).assign(this.value(&element, 1)));
             if this.one_in(4) {
-                let clear =
-                    this.over_lines(&lines, rises, |row, at| lines.at(row, at).assign(zero));
+                let clear = this.over_lines(
+                    &lines,
+                    rises,
+                    |_| None,
+                    |row, at| lines.at(row, at).assign(zero),
+                );
                 body.push(only_if(Expr::from(&counter).equals(trips / 2), vec![clear]));
             }
             for _ in 0..3 {
                 let near = this.below(len.min(trips));
-                let tap = lines.fixed(this.below(rows), if rises { near } else { len - 1 - near });
+                let column = Expr::integer(INT, if rises { near } else { len - 1 - near });
+                let row = match this.one_in(5) {
+                    true => Expr::from(&counter) % rows,
+                    false => Expr::integer(INT, this.below(rows)),
+                };
+                let tap = lines.at(row, column);
                 body.push(this.fold(tap));
             }
             body
@@ -87,11 +104,13 @@ impl Generator {
         block
     }
 
-    /// A statement for each row, mostly, and for each column but the first.
+    /// A statement for each row, mostly, and for each column but the first. If the rows are the outer
+    /// loop, another may follow each.
     fn over_lines(
         &mut self,
         lines: &Lines,
         descends: bool,
+        after: impl FnOnce(Expr) -> Option<Statement>,
         make: impl FnOnce(Expr, Expr) -> Statement,
     ) -> Statement {
         let [row, column] = ["r", "k"].map(|stem| self.variable(stem, INT));
@@ -104,10 +123,16 @@ impl Generator {
             columns.condition = k.clone().binary(Binary::Gt, k.like(0));
             columns.step = Some(k.clone().updated(Binary::Sub, k.like(1)));
         }
-        let mut loops = [rows, columns];
-        self.random.shuffle(&mut loops);
-        loops.into_iter().fold(make(Expr::from(&row), k), |inner, around| {
-            Loop { body: vec![inner], pragma: self.one_in(2).then_some("unroll"), ..around }.into()
-        })
+        let (rows_outside, inner) = (self.one_in(2), make(Expr::from(&row), k));
+        let mut around = |repeated: Loop, body| {
+            Statement::from(Loop { body, pragma: self.one_in(2).then_some("unroll"), ..repeated })
+        };
+        if rows_outside {
+            let body = [around(columns, vec![inner])].into_iter().chain(after(Expr::from(&row)));
+            around(rows, body.collect())
+        } else {
+            let body = vec![around(rows, vec![inner])];
+            around(columns, body)
+        }
     }
 }

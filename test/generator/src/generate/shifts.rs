@@ -36,6 +36,9 @@ impl Generator {
         } else if element.size() > 32 || self.one_in(2) {
             element = self.number_type().element();
         }
+        if self.one_in(10) {
+            element = self.pick(&[INT, UCHAR, SHORT]).vector(3);
+        }
         let is_plain = element.is_number() && element.lanes() == 1 && element.is_shareable();
         let cast_lanes = (is_plain && len > 16 && (len > 1000 || self.one_in(3)))
             .then(|| self.pick(&[2, 4, 4, 8]));
@@ -59,7 +62,9 @@ impl Generator {
         let inner = context.enclosed().apart().repeated(trips);
         let body = self.scoped(|this| {
             this.bind(&Expr::from(&counter), Role::Uniform, Some(trips));
-            let mut shift = vec![this.shifting_loop(&registers)];
+            let (mut shift, turn) = (Block::new(), Expr::from(&counter) % this.between(2, 9));
+            let gate = this.define(&mut shift, "turn", turn).equals(1);
+            shift.push(this.shifting_loop(&registers, gate));
             shift.extend(registers.iter().flat_map(|it| this.feed(it)));
             if this.one_in(8) {
                 shift = vec![only_if(this.condition(0), shift)];
@@ -69,13 +74,13 @@ impl Generator {
         });
         let end = self.known(trips, INT);
         block.push(count_up(&counter, end, body).into());
-        if self.one_in(3) {
+        if self.one_in(2) {
             block.extend(self.observe(registers[0].array.clone(), context));
         }
         block
     }
 
-    fn shifting_loop(&mut self, registers: &[Register]) -> Statement {
+    fn shifting_loop(&mut self, registers: &[Register], gate: Expr) -> Statement {
         let Register { len, step, rises, .. } = registers[0];
         let scalar = self.pick(&[INT, INT, INT, UINT, LONG, SHORT]);
         let counter = self.variable("k", scalar);
@@ -96,13 +101,24 @@ impl Generator {
             _ => {}
         }
         let (to, from) = if rises { (higher, lower) } else { (lower, higher) };
+        // Some trips may do something else: those near an end, or all at times.
+        let exception = match self.below(8) {
+            0 | 4 => Some(k.clone().equals(self.pick(&[first, end - 1, first + 1, end / 2]))),
+            1 => Some(k.clone().below(k.like(self.pick(&[first + 3, end.saturating_sub(2)])))),
+            2 | 3 => Some(gate),
+            _ => None,
+        };
         let moved = |Register { array, .. }: &Register| {
             let mut value = array.clone().index(from.clone());
             if computes && value.ty.is_number() {
                 let other = self.number(&value.ty, 0);
                 value = self.combine(value, other);
             }
-            array.clone().index(to.clone()).assign(value)
+            let place = array.clone().index(to.clone());
+            match exception.clone() {
+                Some(condition) => self.unless(condition, place, value),
+                None => place.assign(value),
+            }
         };
         let mut repeated = count_up(&counter, uint(end), registers.iter().map(moved).collect());
         repeated.counter = Some((counter, k.like(if descends { end - 1 } else { first })));
@@ -115,6 +131,21 @@ impl Generator {
         }
         repeated.pragma = (!(computes && len > 16) && self.one_in(2)).then_some("unroll");
         repeated.into()
+    }
+
+    /// Assigns a value, but under a condition another, or none.
+    fn unless(&mut self, condition: Expr, place: Expr, value: Expr) -> Statement {
+        let ty = place.ty.clone();
+        let other = match self.below(6) {
+            0 => return only_if(condition.negated(), vec![place.assign(value)]),
+            1 if ty.is_number() => Expr::zero(ty.clone()),
+            2 => place.clone(),
+            _ => self.value(&ty, 0),
+        };
+        if ty.is_number() && self.one_in(2) {
+            return place.assign(condition.choose(other, value));
+        }
+        Statement::If(condition, vec![place.clone().assign(other)], vec![place.assign(value)])
     }
 
     /// Fills the elements that a shift has left.

@@ -59,6 +59,7 @@ impl Generator {
             (6, nests, Self::branch),
             (6, repeats, Self::repetition),
             (2, nests, Self::switch),
+            (1, true, Self::decoder),
             (6, self.has(Jumps) && !context.jumps.is_empty(), Self::jump),
             (2, self.has(Jumps) && repeats, Self::labelled),
             (6, self.has(Calls) && nests, Self::outlined),
