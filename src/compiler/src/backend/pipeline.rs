@@ -61,8 +61,10 @@ pub const PIPELINE: &[(&Pass, Condition)] = &[
     // A single work-item is optimised.
     (&accumulators::PROMOTE_ACCUMULATORS, vectorising),
     (&llvm::SIMPLIFY,              optimising),
+    (&switches::TABULATE_SWITCHES, optimising),
     (&shifts::FIND_SHIFTS,         optimising),
     (&hints::HINT_UNROLLING,       optimising),
+    (&unrolling::LIMIT_UNROLLING,  optimising),
     (&llvm::UNROLL,                optimising),
     (&shifts::LOWER_SHIFTS,        optimising),
     (&hints::HINT_INTERLEAVING,    optimising),

@@ -40,6 +40,6 @@ pub use context::{Context, Diagnostic, on_fatal_error};
 pub use handles::{Block, Function, Global, Metadata, Module, Type, Value};
 pub use machine::{Architecture, Machine};
 pub use opcode::{AtomicOp, Opcode, Predicate};
-pub use properties::{NO_UNROLLING, Unrolling};
+pub use properties::{FULL_UNROLLING, NO_UNROLLING, Unrolling};
 pub use types::{Kind, space};
 pub use variables::Field;

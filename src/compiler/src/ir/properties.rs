@@ -60,6 +60,11 @@ impl<'m> Block<'m> {
         self.set_loop_properties(&kept);
     }
 
+    /// Leaves it to LLVM whether to unroll it.
+    pub fn forget_unrolling(self) {
+        self.remove_loop_properties(&[NO_UNROLLING, FULL_UNROLLING, ANY_UNROLLING, UNROLLING_BY]);
+    }
+
     /// What it asks for, if anything.
     pub fn unrolling(self) -> Option<Unrolling> {
         if self.has_loop_property(ANY_UNROLLING) || self.has_loop_property(FULL_UNROLLING) {

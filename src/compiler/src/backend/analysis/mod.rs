@@ -5,6 +5,7 @@ pub mod divergence;
 pub mod footprint;
 pub mod graph;
 pub mod loops;
+pub mod nest;
 pub mod offsets;
 pub mod pointers;
 pub mod polling;

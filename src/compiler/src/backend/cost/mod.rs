@@ -11,6 +11,7 @@ mod measures;
 mod packing;
 mod thresholds;
 mod tiles;
+mod unrolling;
 
 pub use lanes::{LanePlan, has_few_pixels, has_width, is_small_enough, plan_lanes};
 pub use loops::{
@@ -19,3 +20,4 @@ pub use loops::{
 pub use masks::mask_bits;
 pub use packing::packed_values;
 pub use thresholds::*;
+pub use unrolling::*;

@@ -15,6 +15,12 @@ pub fn is_worth_inlining(size: u64, calls: u64, asks_not_to: bool) -> bool {
 /// longer ones are not followed to their end.
 pub const SHIFT_TRIPS: std::ops::RangeInclusive<i64> = 33..=1 << 20;
 
+/// How many of those may differ from the others, and are written out.
+pub const ODD_TRIPS: i64 = 16;
+
+/// The fewest cases of a `switch` for which tables are made.
+pub const TABULATED_CASES: usize = 8;
+
 /// Whether a shift register of so many elements, with so many reads, is best kept in registers.
 pub fn is_worth_writing_out(elements: i64, taps: i64) -> bool {
     elements <= 1024 && taps * 4 >= elements

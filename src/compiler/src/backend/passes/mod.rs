@@ -29,6 +29,8 @@ pub mod services;
 pub mod shifts;
 pub mod spaces;
 pub mod sub_groups;
+pub mod switches;
 pub mod tags;
 pub mod traps;
+pub mod unrolling;
 pub mod vector;

@@ -1,13 +1,18 @@
 //! Finds the loops that only shift or clear private arrays.
 
-use std::ops::Range;
+use std::collections::HashSet;
 
-use super::trips::Loop;
+use super::streams::Stream;
+use super::trips::{Gate, Loop, Trip};
+use super::{borrows, rows};
 use crate::backend::analysis::graph::Graph;
+use crate::backend::analysis::nest::NestedLoop;
+use crate::backend::analysis::pointers::Uses;
+use crate::backend::cost::ODD_TRIPS;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
-use crate::ir::{Block, Builder, Function, NO_UNROLLING, Opcode, Value};
+use crate::ir::{Block, Builder, Function, Value};
 
 /// Replaces the work of each long shifting loop by a `memmove` for each array or row, and that of a
 /// clearing one by a `memset`.
@@ -20,183 +25,140 @@ pub const FIND_SHIFTS: Pass = Pass {
     run: find_all,
 };
 
-/// Marks a loop that is kept from being unrolled only for now.
-const HELD: &str = "fabricl.loop.held";
-
 fn find_all(program: &mut Program) -> Result<()> {
+    replace_everywhere(program)?;
+    if rows::unroll(program)? { replace_everywhere(program) } else { Ok(()) }
+}
+
+fn replace_everywhere(program: &mut Program) -> Result<()> {
     let functions = program.module.definitions();
-    functions.iter().copied().for_each(replace_all);
-    // The loop over the rows of a line buffer may be inside the long one, or around it. Once it is
-    // unrolled, both come to the same.
-    let held: Vec<_> = functions.into_iter().flat_map(nested_in_rows).collect();
-    if held.is_empty() {
+    if functions.into_iter().flat_map(replace_all).sum::<usize>() == 0 {
         return Ok(());
     }
-    for latch in held.into_iter().filter(|&latch| !latch.has_loop_property(NO_UNROLLING)) {
-        [HELD, NO_UNROLLING].into_iter().for_each(|name| latch.add_loop_property(name, None));
+    // An array is split into its rows only if the indices in those trips are constants.
+    program.run_llvm("function(instsimplify)")
+}
+
+/// Returns, for each loop that it replaces on its own, how many trips it has written out.
+fn replace_all(function: Function) -> Vec<usize> {
+    let graph = Graph::of(function);
+    let mut loops: Vec<_> = NestedLoop::all(&graph).iter().filter_map(Loop::of).collect();
+    loops.retain(Loop::is_plain);
+    // Lanes come first, since the graph must hold for them.
+    let mut rest = &loops[..];
+    while !rest.is_empty() {
+        rest = &rest[replace_lanes(&graph, rest).unwrap_or(1)..];
     }
-    program.run_llvm(
-        "function(loop(loop-deletion,loop-unroll-full),instcombine<no-verify-fixpoint>,\
-        simplifycfg,loop-simplify)",
-    )?;
-    for function in program.module.definitions() {
-        replace_all(function);
-        for latch in function.blocks().into_iter().filter(|&it| it.has_loop_property(HELD)) {
-            latch.remove_loop_properties(&[HELD, NO_UNROLLING]);
-        }
+    loops.iter().filter_map(replace).collect()
+}
+
+/// What a loop does: the same copies in all trips, but for a few at its ends.
+struct Plan<'a, 'm> {
+    leading: Vec<Trip<'a, 'm>>,
+    streams: Vec<Stream<'m>>,
+    trailing: Vec<Trip<'a, 'm>>,
+}
+
+impl<'a, 'm> Plan<'a, 'm> {
+    fn of(found: &'a Loop<'m>, gate: Option<Gate<'m>>) -> Option<Self> {
+        let (usual, trip) = (found.usual_trips(), |number| Trip::of(found, number, gate));
+        let trips = Some(usual.end - usual.start).filter(|it| found.trips - it <= ODD_TRIPS)?;
+        Some(Self {
+            leading: (0..usual.start).map(trip).collect::<Option<_>>()?,
+            streams: Stream::all(&[trip(usual.start)?, trip(usual.end - 1)?], trips)?,
+            trailing: (usual.end..found.trips).map(trip).collect::<Option<_>>()?,
+        })
     }
-    Ok(())
-}
 
-fn replace_all(function: Function) {
-    for block in function.blocks().into_iter().filter(|block| block.successors().contains(block)) {
-        Loop::of(block, block).and_then(|found| replace(&found));
+    /// The same, if it can be built.
+    fn whole(found: &'a Loop<'m>, gate: Option<Gate<'m>>) -> Option<Self> {
+        let plan = Self::of(found, gate)?;
+        Some(Self { streams: Stream::whole(plan.streams)?, ..plan })
+    }
+
+    fn odd_trips(&self) -> usize {
+        self.leading.len() + self.trailing.len()
+    }
+
+    fn build(&self, b: &Builder<'m>) {
+        self.leading.iter().for_each(|trip| trip.write_out(b));
+        self.streams.iter().for_each(|stream| stream.build(b));
+        self.trailing.iter().for_each(|trip| trip.write_out(b));
     }
 }
 
-/// The latches of the long loops that still only copy to private arrays, and hold a loop or lie in one.
-fn nested_in_rows(function: Function<'_>) -> Vec<Block<'_>> {
-    let Graph { blocks, flow, .. } = Graph::of(function);
-    let latch_of = |header: usize| {
-        let latch = flow.predecessors[header].iter().copied().find(|&from| from >= header)?;
-        Loop::of(blocks[header], blocks[latch])?.trips()?;
-        let nodes = (header..blocks.len()).filter(|&node| flow.is_in_loop(node, header));
-        let copies: Option<Vec<_>> = nodes.map(|node| copies(blocks[node])).collect();
-        let copies = copies?.concat();
-        let is_nested = flow.outer[header].is_some() || flow.outer.contains(&Some(header));
-        (is_nested && !copies.is_empty() && copies.iter().all(|it| array_of(it.to).is_some()))
-            .then_some(blocks[latch])
-    };
-    (0..blocks.len()).filter_map(latch_of).collect()
-}
-
-fn array_of(pointer: Value) -> Option<Value> {
-    pointer.with_bases().last().filter(|array| array.is(Opcode::Alloca))
-}
-
-/// One copy in each trip: `size` bytes to a pointer, from another or else zeros.
-#[derive(Clone, Copy)]
-struct Transfer<'m> {
-    instruction: Value<'m>,
-    to: Value<'m>,
-    from: Option<Value<'m>>,
-    size: i64,
-}
-
-/// A block's copies, unless it does anything else to memory.
-fn copies(block: Block<'_>) -> Option<Vec<Transfer<'_>>> {
-    let is_only_stored = |load: Value| {
-        let [user] = load.users()[..] else { return false };
-        user.is(Opcode::Store) && user.block() == block
-    };
-    let mut copies = Vec::new();
-    for instruction in block.instructions() {
-        let operand = |index| instruction.operand(index);
-        if instruction.is_atomic() || instruction.is_volatile() {
-            return None;
-        }
-        let stored = || operand(0).ty().stored_size().cast_signed();
-        let (to, from, size) = match instruction.opcode()? {
-            Opcode::Store if operand(0).is(Opcode::Load) && operand(0).block() == block => {
-                (operand(1), Some(operand(0).operand(0)), stored())
-            }
-            Opcode::Store if operand(0).is_zero() => (operand(1), None, stored()),
-            Opcode::Call if instruction.calls("memcpy") && operand(3).is_zero() => {
-                (operand(0), Some(operand(1)), operand(2).as_int()?)
-            }
-            Opcode::Load if is_only_stored(instruction) => continue,
-            Opcode::Load | Opcode::Store | Opcode::Call | Opcode::Fence => return None,
-            _ => continue,
+/// Replaces a loop by one plan, or by two that a condition from outside it chooses between.
+fn replace(found: &Loop) -> Option<usize> {
+    let (work, end) = (found.work()?, found.before.terminator());
+    let odd_trips = if let Some(plan) = Plan::whole(found, None) {
+        plan.build(&Builder::before(end));
+        plan.odd_trips()
+    } else {
+        let plans = |gate| {
+            let [open, shut] = [true, false].map(|it| Plan::whole(found, Some((gate, it))));
+            Some((gate, open?, shut?))
         };
-        copies.push(Transfer { instruction, to, from, size });
-    }
-    Some(copies)
+        let (gate, open, shut) =
+            found.conditions().filter(|&it| !found.holds(it)).find_map(plans)?;
+        let b = Builder::splitting(end);
+        let gate = b.freeze(gate);
+        b.when(gate, || open.build(&b));
+        b.when(b.not(gate), || shut.build(&b));
+        b.jump(end.block());
+        open.odd_trips() + shut.odd_trips()
+    };
+    found.empty(work);
+    Some(odd_trips)
 }
 
-/// Bytes that each trip writes, further on in one array.
-#[derive(Clone, Copy)]
-struct Stream<'m> {
-    array: Value<'m>,
-    base: Value<'m>,
-    /// Where the first trip writes, how much, and how far each goes on.
-    to: i64,
-    size: i64,
-    stride: i64,
-    /// How far from there it reads, unless it writes zeros.
-    distance: Option<i64>,
-}
-
-impl<'m> Stream<'m> {
-    fn of(found: &Loop<'m>, trips: i64, copy: &Transfer<'m>) -> Option<Self> {
-        let course = |pointer| {
-            let [(base, first), (_, last)] =
-                [found.address(pointer, 0)?, found.address(pointer, trips - 1)?];
-            Some((base, first, last.checked_sub(first)? / (trips - 1)))
-        };
-        let (base, to, stride) = course(copy.to)?;
-        let distance = match copy.from {
-            None => None,
-            Some(from) => {
-                let (_, from, _) = course(from).filter(|it| (it.0, it.2) == (base, stride))?;
-                // Each element must be read before it is overwritten.
-                Some(from.checked_sub(to).filter(|it| it.signum() == stride.signum())?)
-            }
-        };
-        Some(Self { array: array_of(base)?, base, to, size: copy.size, stride, distance })
-    }
-
-    /// Takes in one that writes the next bytes of the same trip, if neither reads what that trip writes.
-    fn join(&mut self, next: &Self) -> bool {
-        let size = self.size + next.size;
-        let follows = (self.base, self.stride, self.distance)
-            == (next.base, next.stride, next.distance)
-            && self.to + self.size == next.to
-            && size <= self.stride.abs()
-            && self.distance.is_none_or(|it| it.abs() >= self.stride.abs());
-        self.size = if follows { size } else { self.size };
-        follows
-    }
-
-    fn written(&self, trips: i64) -> Range<i64> {
-        let start = self.to + (self.stride * (trips - 1)).min(0);
-        start..start + self.size * trips
-    }
-
-    fn reached(&self, trips: i64) -> Range<i64> {
-        let (written, distance) = (self.written(trips), self.distance.unwrap_or(0));
-        written.start + distance.min(0)..written.end + distance.max(0)
-    }
-}
-
-fn replace(found: &Loop) -> Option<()> {
-    let (copies, trips) = (copies(found.header)?, found.trips()?);
-    let mut parts =
-        copies.iter().map(|it| Stream::of(found, trips, it)).collect::<Option<Vec<_>>>()?;
-    parts.sort_by_key(|it| it.to);
-    let mut streams = Vec::<Stream>::new();
-    for part in parts {
-        if !streams.iter_mut().any(|stream| stream.join(&part)) {
-            streams.push(part);
+/// Replaces the first few loops, if they follow each other and shift all the lanes of an array
+/// between them. That is done where the first stands. Returns how many they were.
+fn replace_lanes<'m>(graph: &Graph<'m>, loops: &[Loop<'m>]) -> Option<usize> {
+    let (mut lanes, mut work, mut passed) = (Vec::<Stream>::new(), Vec::new(), HashSet::new());
+    for (index, found) in loops.iter().enumerate() {
+        let plan = Plan::of(found, None).filter(|it| it.odd_trips() == 0)?;
+        plan.streams.first().filter(|_| plan.streams.iter().all(Stream::is_lane))?;
+        if let Some(last) = loops[..index].last() {
+            passed.extend(between(graph, last.after, found.before)?);
+            let trip = Trip::of(found, 0, None)?;
+            let may_rise = |lane: &Stream<'m>| {
+                lanes.iter().any(|it| it.base == lane.base) && is_left_alone(lane, &passed, &trip)
+            };
+            plan.streams.iter().all(may_rise).then_some(())?;
+        }
+        lanes.extend(plan.streams);
+        work.push(found.work()?);
+        if let Some(streams) = Stream::whole(lanes.clone()) {
+            let b = Builder::before(loops[0].before.terminator());
+            streams.iter().for_each(|stream| stream.build(&b));
+            loops.iter().zip(work).for_each(|(each, work)| each.empty(work));
+            return Some(index + 1);
         }
     }
-    let are_apart = |a: &Stream, b: &Stream| {
-        let [one, other] = [a.reached(trips), b.reached(trips)];
-        a.array != b.array || a.base == b.base && (one.end <= other.start || other.end <= one.start)
-    };
-    let is_whole = |(index, it): (usize, &Stream)| {
-        it.size == it.stride.abs() && streams[..index].iter().all(|earlier| are_apart(earlier, it))
-    };
-    streams.iter().enumerate().all(is_whole).then_some(())?;
+    None
+}
 
-    let b = Builder::before(found.before.terminator());
-    for stream in streams {
-        let Range { start, end } = stream.written(trips);
-        let (at, len) = (|offset| b.offset(stream.base, b.module.i64(offset)), end.abs_diff(start));
-        match stream.distance {
-            Some(distance) => b.move_bytes(at(start), at(start + distance), len),
-            None => b.clear_bytes(at(start), len),
+/// The instructions from one block to another, if there is no way into or out of that stretch.
+fn between<'m>(graph: &Graph<'m>, first: Block<'m>, last: Block<'m>) -> Option<Vec<Value<'m>>> {
+    let (mut node, mut instructions) = (graph.index[&first], Vec::new());
+    while graph.flow.predecessors[node].len() == 1 {
+        instructions.extend(graph.blocks[node].instructions());
+        if graph.blocks[node] == last {
+            return Some(instructions);
         }
+        [node] = *graph.flow.successors[node].as_array()?;
     }
-    copies.into_iter().for_each(|copy| copy.instruction.erase());
-    Some(())
+    None
+}
+
+/// Whether none of some instructions reaches a lane.
+fn is_left_alone<'m>(lane: &Stream<'m>, passed: &HashSet<Value<'m>>, trip: &Trip<'_, 'm>) -> bool {
+    let misses = |access: Value<'m>| {
+        let (base, start) = trip.address(access.address()?)?;
+        let end = start.checked_add_unsigned(access.accessed_type().stored_size())?;
+        Some(base == lane.base && lane.skips(&(start..end)))
+    };
+    let uses = Uses::of(lane.array);
+    uses.stay_within(borrows)
+        && uses.users.iter().all(|&(it, _)| !passed.contains(&it) || misses(it) == Some(true))
 }

@@ -1,11 +1,14 @@
 //! Chooses the form of each shift register.
 
+use std::collections::HashSet;
+
 use super::window::{self, Shift};
+use super::{are_apart, borrows};
 use crate::backend::analysis::offsets::Offsets;
 use crate::backend::analysis::pointers::Uses;
+use crate::backend::cost;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
-use crate::backend::{calls, cost};
 use crate::error::Result;
 use crate::ir::{Builder, Function, Opcode, Type, Value};
 
@@ -32,25 +35,57 @@ fn lower_all(program: &mut Program) -> Result<()> {
 /// Rewrites an array, if it is a shift register whose address does not escape.
 fn lower(array: Value) -> Option<()> {
     let (uses, size) = (Uses::of(array), i64::try_from(array.allocated_size()?).ok()?);
-    let borrows = |call: Value| {
-        call.intrinsic().is_some() && call.ty().is_void()
-            || call.callee().and_then(calls::service).is_some()
-    };
     let users = || uses.users.iter().copied();
     let destinations = users().filter(|&(_, operand)| operand == 0);
     let shifts: Vec<_> = destinations.filter_map(|(user, _)| shift(user, array, size)).collect();
-    let first = shifts.first().filter(|_| uses.stay_within(borrows))?;
+    shifts.first().filter(|_| uses.stay_within(borrows))?;
 
     let taps: Vec<_> = users().map(|(user, _)| user).filter(|it| it.is(Opcode::Load)).collect();
-    let element = element_of(taps.first()?.ty(), &shifts);
+    let element = element_of(taps.first().map_or(array.module().int(8), |it| it.ty()), &shifts);
     let is_fixed = users().all(|(user, at)| constant_offset(array, user.operand(at)).is_some());
     let elements = size / element.size().cast_signed();
     if is_fixed && cost::is_worth_writing_out(elements, taps.len() as i64) {
         shifts.iter().for_each(|shift| write_out(array, shift, element));
         return Some(());
     }
-    (shifts.len() == 1 && cost::is_worth_sliding(size, first.len))
-        .then(|| window::slide(array, size, first, &uses))
+    let mut groups = groups(array, &shifts, &uses);
+    groups.retain(|group| cost::is_worth_sliding(size, group.iter().map(|it| it.len).sum()));
+    let step = groups.first()?[0].step();
+    groups.retain(|group| group[0].step() == step);
+    window::slide(array, size, &groups, &uses);
+    Some(())
+}
+
+/// Sorts shifts into groups, such as those of a line buffer's rows, that can be made at once where the first stands.
+fn groups<'m>(array: Value<'m>, shifts: &[Shift<'m>], uses: &Uses<'m>) -> Vec<Vec<Shift<'m>>> {
+    let users: HashSet<_> = uses.users.iter().map(|&(user, _)| user).collect();
+    let bytes_of = |access: Value<'m>| {
+        let start = constant_offset(array, access.address()?)?;
+        Some(start..start.checked_add_unsigned(access.accessed_type().stored_size())?)
+    };
+    let mut groups = Vec::<Vec<Shift>>::new();
+    for block in array.block().function().blocks() {
+        // What has been touched since the last group began, if that is known.
+        let mut touched = None::<Vec<_>>;
+        for user in block.instructions().into_iter().filter(|it| users.contains(it)) {
+            let Some(&shift) = shifts.iter().find(|it| it.call == user) else {
+                touched = touched.zip(bytes_of(user)).map(|(all, one)| [all, vec![one]].concat());
+                continue;
+            };
+            let is_clear = touched.iter().flatten().all(|it| are_apart(it, &shift.reached()));
+            match groups.last_mut().zip(touched.as_mut()) {
+                Some((group, touched)) if is_clear && group[0].step() == shift.step() => {
+                    group.push(shift);
+                    touched.push(shift.reached());
+                }
+                _ => {
+                    groups.push(vec![shift]);
+                    touched = Some(vec![shift.reached()]);
+                }
+            }
+        }
+    }
+    groups
 }
 
 /// The shift that an instruction is, if it moves bytes within an array of `size` bytes.
