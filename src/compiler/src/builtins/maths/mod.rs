@@ -6,6 +6,7 @@
 mod constant;
 mod exact;
 mod exponential;
+mod inverse;
 mod power;
 mod primitive;
 mod special;
@@ -52,6 +53,7 @@ fn one_result<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
         .or_else(|| exponential::define(plain, args))
         .or_else(|| power::define(plain, args))
         .or_else(|| trigonometric::define(plain, args))
+        .or_else(|| inverse::define(plain, args))
         .or_else(|| special::define(plain, args))
         .or_else(|| common(plain, args))
 }

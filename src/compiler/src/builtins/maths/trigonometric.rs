@@ -1,4 +1,4 @@
-//! The trigonometric functions and their inverses.
+//! The trigonometric functions.
 
 use std::f64::consts::{FRAC_2_PI, PI};
 
@@ -14,12 +14,6 @@ pub fn define<'b>(name: &str, args: &[Val<'b>]) -> Option<Val<'b>> {
             let is_far = x.abs().gt(power_of_two(by_precision(x.ty, 16, 30)));
             let near = native(&format!("native_{name}"), args)?;
             near.except_rarely(is_far, || sleef::call(&format!("{name}_u35"), args))
-        }
-        ("asin" | "acos" | "atan", [_]) | ("atan2", [_, _]) => {
-            sleef::call(&format!("{name}_u35"), args)
-        }
-        ("asinpi" | "acospi" | "atanpi", [_]) | ("atan2pi", [_, _]) => {
-            sleef::call(&name.replace("pi", "_u10"), args) / PI
         }
         ("sinpi", &[x]) => sinpi(x),
         ("cospi", &[x]) => cospi(x),
