@@ -7,7 +7,7 @@ use crate::program::*;
 pub const BARRIER: Statement = Statement::Barrier { global: false };
 
 impl Generator {
-    /// The work-item's linear local id, and the size of its group.
+    /// The work-item's place in its group, and the size of its group.
     pub(super) fn rank_and_size(&mut self) -> (Expr, Expr) {
         self.launch().group.clone().expect("the kernel works in groups")
     }

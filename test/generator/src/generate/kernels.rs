@@ -39,11 +39,13 @@ impl Generator {
     fn range(&mut self, in_groups: bool) -> Range {
         let dimensions = self.pick(&[1, 1, 1, 2, 2, 3]);
         let (mut range, mut local) = (Range { dimensions, ..Range::TASK }, [1; 3]);
-        let is_uneven = self.is_modern() && self.one_in(4);
+        let (is_uneven, is_tall) = (self.is_modern() && self.one_in(4), self.one_in(3));
         for (d, size) in local.iter_mut().enumerate().take(dimensions) {
             *size = match (dimensions, d) {
                 (1, _) => self.pick(&[1, 3, 7, 8, 13, 16, 16, 24, 32, 32, 37, 64]),
-                (_, 0) => self.pick(&[1, 3, 4, 5, 8, 8, 12, 17]),
+                (_, 0) if is_tall => self.pick(&[1, 1, 2, 3]),
+                (2, 1) | (3, 2) if is_tall => self.pick(&[4, 8, 8, 16, 16, 19]),
+                (_, 0) => self.pick(&[1, 3, 4, 5, 8, 8, 12, 16, 17]),
                 _ => self.pick(&[1, 2, 2, 3, if dimensions == 2 { 9 } else { 1 }]),
             };
             let so_far = range.items() * *size;
@@ -98,16 +100,21 @@ impl Generator {
             self.bind(&id, Role::Fixed, None);
             self.launch().coordinates.push(id);
         }
-        let ids = self.launch().coordinates.clone();
-        let me = self.linear(ids, |this, d| match this.one_in(2) {
-            true => query("get_global_size", d).to(scalar),
-            false => this.known(range.global[d], scalar),
+        // Work-items may be numbered down the columns, which makes vectors lie along those.
+        let mut order = Vec::from_iter(0..range.dimensions);
+        if self.one_in(3) && !self.has(Feature::SubGroups) {
+            order.reverse();
+        }
+        let ids = order.iter().map(|&d| self.launch().coordinates[d].clone()).collect();
+        let me = self.linear(ids, |this, at| match this.one_in(2) {
+            true => query("get_global_size", order[at]).to(scalar),
+            false => this.known(range.global[order[at]], scalar),
         });
         self.launch().me = self.define(block, "me", me);
         if in_groups {
-            let ask = |name| (0..range.dimensions).map(move |d| query(name, d).to(scalar));
-            let rank = self.linear(ask("get_local_id").collect(), |_, d| {
-                query("get_local_size", d).to(scalar)
+            let ask = |name| order.iter().map(move |&d| query(name, d).to(scalar));
+            let rank = self.linear(ask("get_local_id").collect(), |_, at| {
+                query("get_local_size", order[at]).to(scalar)
             });
             let size =
                 ask("get_local_size").reduce(|size, more| size * more).expect("it has a dimension");

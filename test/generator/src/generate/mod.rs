@@ -16,6 +16,7 @@ mod kernels;
 mod layouts;
 mod lines;
 mod places;
+mod rows;
 mod shifts;
 mod statements;
 mod sub_groups;

@@ -55,6 +55,7 @@ impl Generator {
             (3, self.has(Pointers), Self::pointer),
             (1, launched, Self::neighbours),
             (3, launched && repeats, Self::accumulation),
+            (3, launched && repeats, Self::row_reading),
             (2, true, Self::guarded),
             (6, nests, Self::branch),
             (6, repeats, Self::repetition),
