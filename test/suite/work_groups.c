@@ -261,7 +261,7 @@ TEST_ONCE(the_report_says_why_a_kernel_is_not_vectorised) {
     CHECK_CONTAINS(log, "work-items of dimension 1");
     CHECK_CONTAINS(log, "work-items of dimension 2");
     CHECK_CONTAINS(log, "'own_rows': not vectorised across work-items: each work-item goes through a row");
-    CHECK_CONTAINS(log, "'column': not vectorised across work-items: its groups seem to be one work-item wide");
+    CHECK_CONTAINS(log, "'column': vectorised across");
     CHECK_CONTAINS(log, "'talk': not vectorised across work-items: it uses printf");
     CHECK_CONTAINS(log, "'tickets': not vectorised across work-items: a loop waits");
 }

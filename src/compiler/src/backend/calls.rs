@@ -2,7 +2,7 @@
 
 use fabricl_format::abi::Service;
 
-use crate::ir::{Function, Value};
+use crate::ir::{Function, Opcode, Value};
 
 /// The one function that all forms of barrier become.
 pub const BARRIER: &str = "fabricl.barrier";
@@ -89,4 +89,16 @@ pub fn once_does_for_all(call: Value) -> bool {
         || call.intrinsic().is_some()
         || is_barrier(call)
         || is_guard(call)
+}
+
+/// Whether an instruction reaches memory only as a plain load or store, and orders nothing.
+pub fn is_plain(instruction: Value) -> bool {
+    match instruction.opcode() {
+        Some(Opcode::Call) => {
+            is_hint(instruction)
+                || instruction.callee().is_some_and(|it| !it.may_read() && !it.may_write())
+        }
+        Some(Opcode::Fence) => false,
+        _ => !instruction.is_atomic() && !instruction.is_volatile(),
+    }
 }

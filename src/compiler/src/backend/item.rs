@@ -236,9 +236,18 @@ impl<'m> Item<'m> {
             || self.function.instructions().into_iter().any(is_barrier)
     }
 
-    /// Makes it take the global id of dimension 0 for that of `axis`, and the other way round.
+    /// Looks at it as if it were [transposed](Self::transpose).
+    pub fn turned<T>(self, axis: usize, look: impl FnOnce() -> T) -> T {
+        self.transpose(axis);
+        let seen = look();
+        self.transpose(axis);
+        seen
+    }
+
+    /// Makes it take its place in dimension 0 for that in `axis`, and the other way round.
     pub fn transpose(self, axis: usize) {
-        for input in [Input::GlobalId, Input::ShortGlobalId] {
+        use Input::*;
+        for input in [GlobalId, ShortGlobalId, LocalId, LocalSize, GroupId] {
             let [x, y] = [0, axis].map(|dimension| self.input(input(dimension)));
             let uses = |id: Value<'m>| {
                 id.users()

@@ -74,9 +74,11 @@ pub const PIPELINE: &[(&Pass, Condition)] = &[
     (&llvm::CANONICALISE,          vectorising),
     (&lanes::PLAN_LANES,           vectorising),
     (&flatten::FLATTEN,            has_lanes),
+    (&rows::UNROLL_ROWS,           has_lanes),
     (&coalesce::COALESCE,          has_lanes),
     (&interleave::INTERLEAVE,      has_lanes),
     (&vector::VECTORISE,           has_lanes),
+    (&spaces::SEPARATE_VECTORS,    has_lanes),
     // Entry points loop over groups, regions and work-items.
     (&llvm::CANONICALISE,          optimising_barriers),
     (&sub_groups::TAKE_TURNS,      has_sub_groups),

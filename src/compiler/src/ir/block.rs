@@ -51,6 +51,14 @@ impl<'m> Block<'m> {
         }
     }
 
+    /// The one of its two successors that it is said to lead to very seldom, if any.
+    pub fn rare_successor(self) -> Option<Self> {
+        let odds = self.terminator().metadata("prof")?.items();
+        let odds: Vec<_> = odds.into_iter().filter_map(|it| it.constant()?.as_uint()).collect();
+        let [yes, no] = *odds.as_array()?;
+        (yes.max(no) / 100 > yes.min(no)).then(|| self.successors()[usize::from(no < yes)])
+    }
+
     /// Makes one of those another block.
     pub fn set_successor(self, index: usize, to: Self) {
         assert!(index < self.successors().len(), "there is no successor {index}");

@@ -79,6 +79,7 @@ impl<'m> InnerLoop<'m> {
                 }
             }
             Add => operand(0)?.checked_add(operand(1)?),
+            Or if value.is_disjoint() => operand(0)?.checked_add(operand(1)?),
             Sub => operand(0)?.checked_sub(operand(1)?),
             Mul => operand(0)?.checked_mul(constant()?),
             Shl => operand(0)?.checked_mul(2i64.checked_pow(constant()?.try_into().ok()?)?),

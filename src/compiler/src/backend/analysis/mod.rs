@@ -4,6 +4,7 @@ pub mod convergence;
 pub mod divergence;
 pub mod footprint;
 pub mod graph;
+pub mod liveness;
 pub mod loops;
 pub mod nest;
 pub mod offsets;

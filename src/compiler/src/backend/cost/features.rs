@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::measures::{comes_from, weight, width};
+use super::measures::{comes_from, effort, is_far, weight, width};
 use crate::backend::analysis::divergence::Divergence;
 use crate::backend::analysis::loops::{InnerLoop, RARE};
 use crate::backend::analysis::pointers::{Memory, Uses, root_of};
 use crate::backend::analysis::shape::{Shape, UNIFORM};
+use crate::backend::calls::is_transfer;
 use crate::backend::item::Item;
 use crate::backend::target::Cpu;
 use crate::builtins::Primitive;
@@ -21,9 +22,13 @@ const TINY_LOOPS: u64 = 24;
 pub struct Features {
     /// Its accesses to global memory whose lanes lie far apart, with those in loops counting more.
     pub scatter: u64,
-    /// Whether one of those has an address that a product goes into and no loaded value, as a column's has.
+    /// Its accesses to any memory whose lanes lie close, counted in the same way.
+    pub dense: u64,
+    /// Whether a far one has an address that a product goes into and no loaded value, as a column's has.
     pub crosses: bool,
-    /// Its accesses and arithmetic, counted in the same way.
+    /// What the far ones cost for each lane, in halves of an operation.
+    toll: u64,
+    /// The [effort] of running one work-item on its own, counted in the same way.
     work: u64,
     /// The part of that in loops that one work-item runs better on its own.
     work_in_rows: u64,
@@ -53,9 +58,7 @@ impl Features {
             |opcode, value: Value<'m>| value.is(opcode) && shapes.of(value) == Shape::Varying;
         let far_address = |access: Value<'m>| {
             let pointer = access.address()?;
-            let is_far = |stride: i64| stride.unsigned_abs() > 16 * width(access);
-            (shapes.of(pointer).stride().is_none_or(is_far)
-                && Memory::of(item, pointer) == Memory::Shared)
+            (is_far(shapes, access) && Memory::of(item, pointer) == Memory::Shared)
                 .then_some(pointer)
         };
         let is_popped = |value: Value<'m>| {
@@ -88,9 +91,25 @@ impl Features {
                     far.is_some_and(|far| comes_from(far, &|value| is_varying(opcode, value)))
                 };
                 features.scatter += u64::from(far.is_some()) * weight;
+                let is_dense = pointer.is_some_and(|it| shapes.of(it).stride() != Some(0));
+                features.dense += u64::from(is_dense && !is_far(shapes, instruction)) * weight;
                 features.crosses |=
                     far.is_some_and(|far| comes_from(far, &spreads)) && !far_from(Opcode::Load);
-                let work = u64::from(!instruction.is(Opcode::GetElementPtr)) * size * weight;
+                let is_by_lane = |it: &Value<'m>| it.ty().is_pointer() && shapes.of(*it) != UNIFORM;
+                features.toll += weight
+                    * match far {
+                        Some(_) if bits(instruction.accessed_type()) > 32 => 8,
+                        Some(_) => 5,
+                        None if is_transfer(instruction)
+                            && instruction.arguments().iter().any(is_by_lane) =>
+                        {
+                            16
+                        }
+                        None => 0,
+                    };
+                // Outside loops, what does not depend on data is mostly done once for many work-items.
+                let is_spared = weight == 1 && pointer.is_none() && shape != Shape::Varying;
+                let work = u64::from(!is_spared) * effort(instruction) * weight;
                 features.work += work;
                 features.work_in_rows += if rows.contains(block) { work } else { 0 };
                 if shape == Shape::Varying && !instruction.ty().is_void() {
@@ -119,7 +138,7 @@ impl Features {
         let is_sparse = self.diverges
             && (self.looping_gathers >= 2 || self.sweeps)
             && self.looping_gathers * operations_per_gather >= self.looping;
-        is_sparse || 2 * self.scatter >= self.work
+        is_sparse || self.toll > 0 && self.toll >= 2 * self.work
     }
 
     /// Whether each work-item spends its time going through memory of its own, in order.

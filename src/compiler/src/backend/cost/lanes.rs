@@ -1,11 +1,12 @@
 //! Whether a kernel that may be vectorised should be, and how wide.
 
+use super::axis::{axes, best_axis};
 use super::features::{Features, accesses_by_lane};
 use super::measures::width;
 use super::tiles::row_of_group;
 use crate::backend::analysis::pointers::root_of;
-use crate::backend::calls::{is_barrier, is_guard};
-use crate::backend::item::{Input, Item};
+use crate::backend::calls::is_barrier;
+use crate::backend::item::Item;
 use crate::backend::target::Cpu;
 
 /// The most vector operations that are worth the time to compile.
@@ -28,10 +29,8 @@ const FEWEST_GUESSED: u32 = 4;
 /// Why vector code would be no faster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Drawback {
-    #[error("its work-items do not differ along dimension 0")]
+    #[error("its work-items do not differ")]
     NoWidth,
-    #[error("its groups seem to be one work-item wide")]
-    Column,
     #[error("its own vector types are wide enough")]
     WideTypes,
     #[error("it does little but gather and scatter")]
@@ -65,17 +64,9 @@ fn refuse_if(condition: bool, drawback: Drawback) -> Result<(), Drawback> {
     if condition { Err(drawback) } else { Ok(()) }
 }
 
-/// Whether a kernel uses an input for more than naming the work-item in an alarm.
-fn depends_on(item: Item, input: Input) -> bool {
-    item.input(input).users().into_iter().any(|user| !is_guard(user))
-}
-
-/// The most lanes that a row of a group can fill, unless that is one.
-pub fn has_width(item: Item, required_size: Option<[u32; 3]>) -> Result<u32, Drawback> {
-    let row = required_size.filter(|_| item.sees_groups()).map_or(u32::MAX, |size| size[0]);
-    let most = row.checked_next_power_of_two().unwrap_or(row);
-    let differs = Input::all().any(|input| input.counts_lanes() && depends_on(item, input));
-    refuse_if(most < 2 || !differs, Drawback::NoWidth).map(|()| most)
+/// The dimensions along which lanes could lie, unless there is none.
+pub fn has_width(item: Item, required_size: Option<[u32; 3]>) -> Result<Vec<usize>, Drawback> {
+    Some(axes(item, required_size)).filter(|axes| !axes.is_empty()).ok_or(Drawback::NoWidth)
 }
 
 /// Refuses a kernel that would be slow to compile because of the arguments that are these `images`.
@@ -98,33 +89,40 @@ pub fn is_small_enough(item: Item) -> Result<(), Drawback> {
     refuse_if(all > MAX_OPERATIONS || has_huge_integers, Drawback::TooLarge)
 }
 
-/// Plans the lanes of an item function that may be vectorised, or says why it is best left alone.
+/// Plans the lanes of an item function that may be vectorised along these `axes`, or says why it is best
+/// left alone.
 pub fn plan_lanes(
     item: Item,
     cpu: Cpu,
+    axes: &[usize],
     required_size: Option<[u32; 3]>,
 ) -> Result<LanePlan, Drawback> {
-    let (most, lanes) = (has_width(item, required_size)?, cpu.vector_bits() / 32);
+    is_small_enough(item)?;
+    let axis = best_axis(item, axes, cpu.vector_bits() / 32, required_size.is_some());
+    let row = required_size.filter(|_| item.sees_groups()).map(|size| size[axis]);
+    item.turned(axis, || plan_row(item, cpu, row)).map(|plan| LanePlan { axis, ..plan })
+}
+
+/// The same along dimension 0, in which a group may be known to have `row` work-items.
+fn plan_row(item: Item, cpu: Cpu, row: Option<u32>) -> Result<LanePlan, Drawback> {
+    let most = row.and_then(u32::checked_next_power_of_two).unwrap_or(u32::MAX);
+    let lanes = cpu.vector_bits() / 32;
     let instructions = item.function.instructions();
     let widths: Vec<_> = instructions.iter().map(|&instruction| width(instruction)).collect();
     let (all, wide) =
         (widths.iter().sum::<u64>(), widths.iter().filter(|&&width| width >= 8).sum::<u64>());
     let is_wide = 2 * wide > all;
-    is_small_enough(item)?;
     let accesses = instructions.iter().filter(|it| it.address().is_some()).count();
     let exceeds = |count| count > MAX_ACCESSES_BY_LANE;
     refuse_if(exceeds(accesses) && exceeds(accesses_by_lane(item, lanes)), Drawback::TooLarge)?;
     if instructions.into_iter().any(is_barrier) {
         refuse_if(is_wide, Drawback::WideTypes)?;
-        // Work-items that cooperate, yet never ask for their place in a row, are most likely a column.
-        let asks = |d| item.uses(|input| input == Input::LocalId(d));
-        refuse_if(required_size.is_none() && !asks(0) && (asks(1) || asks(2)), Drawback::Column)?;
-        let guess = if required_size.is_none() { row_of_group(item) } else { None };
+        let guess = if row.is_none() { row_of_group(item) } else { None };
         let row = guess.map_or(most, |row| row.clamp(FEWEST_GUESSED, lanes).next_power_of_two());
         return Ok(LanePlan { lanes: lanes.min(row), ..LanePlan::SCALAR });
     }
 
-    let mut features = Features::of(item, lanes);
+    let features = Features::of(item, lanes);
     if is_wide {
         // Each component takes a register, which pays only where the loops leave memory alone.
         refuse_if(!features.only_computes(), Drawback::WideTypes)?;
@@ -132,27 +130,16 @@ pub fn plan_lanes(
         return Ok(LanePlan { lanes: lanes.min(most), ..LanePlan::SCALAR });
     }
     let sees_groups = item.sees_groups();
-    let is_free = |d| {
-        !sees_groups
-            && [Input::GlobalId(d), Input::ShortGlobalId(d)]
-                .into_iter()
-                .any(|it| depends_on(item, it))
-    };
-    let mut axis = 0;
-    for other in [1, 2].into_iter().filter(|&other| is_free(other)) {
-        if features.scatter > 0 {
-            item.transpose(other);
-            let turned = Features::of(item, lanes);
-            item.transpose(other);
-            if 2 * turned.scatter < features.scatter && !turned.mostly_gathers() {
-                (axis, features) = (other, turned);
-            }
-        }
-    }
     refuse_if(features.mostly_gathers(), Drawback::Gathers)?;
     refuse_if(features.mostly_rows(), Drawback::Rows)?;
     // A group's rows are seldom longer than two vectors.
-    let vectors =
-        features.vectors(cpu).min(if sees_groups && required_size.is_none() { 2 } else { 4 });
-    Ok(LanePlan { lanes: most.min(vectors * lanes), axis, tiled: features.crosses && is_free(1) })
+    let vectors = features.vectors(cpu).min(if sees_groups && row.is_none() { 2 } else { 4 });
+    let tiled = features.crosses && !sees_groups && axes(item, None).contains(&1);
+    Ok(LanePlan { lanes: most.min(vectors * lanes), tiled, ..LanePlan::SCALAR })
+}
+
+/// Whether a kernel should have a second copy of its code, for the groups whose rows are whole vectors.
+pub fn is_worth_specialising(item: Item, plan: LanePlan) -> bool {
+    const MOST_INSTRUCTIONS: usize = 6000;
+    plan.lanes > 1 && !plan.tiled && item.function.instructions().len() <= MOST_INSTRUCTIONS
 }

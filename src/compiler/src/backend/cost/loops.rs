@@ -1,6 +1,6 @@
-//! Which loops gain from being copied, unrolled, interleaved or prefetched for.
+//! Which loops gain from being copied, unrolled or interleaved.
 
-use super::measures::comes_from;
+use super::measures::{comes_from, width};
 use super::thresholds::VERSIONED_INSTRUCTIONS;
 use crate::backend::analysis::loops::InnerLoop;
 use crate::backend::analysis::ranges::Counter;
@@ -52,18 +52,17 @@ pub fn interleave_count<'m>(inner: &InnerLoop<'m>) -> Option<u32> {
     (block.phis().into_iter().filter(is_stage).count() >= FEWEST_STAGES).then_some(SIDE_BY_SIDE)
 }
 
-/// Whether a pointer strides over an array by the size of the range. Each trip is then in another
-/// page, where the processor's own prefetcher cannot follow.
-pub fn strides_by_range<'m>(item: Item<'m>, pointer: Value<'m>) -> bool {
-    let sizes = [Input::GlobalSize(0), Input::Groups(0)].map(|input| item.input(input));
-    let strides = |counter: Value<'m>| {
-        let is_next = |next: Value<'m>| {
-            next.is(Opcode::Add)
-                && next.operands().contains(&counter)
-                && (next.operands().into_iter().filter(|&step| step != counter))
-                    .any(|step| comes_from(step, &|value| sizes.contains(&value)))
-        };
-        counter.is(Opcode::Phi) && counter.operands().into_iter().any(is_next)
+/// How many trips of a loop to make at once, so that these loads read a stretch of each lane's row.
+pub fn trips_at_once(inner: &InnerLoop, loads: &[Value]) -> Option<u32> {
+    const MOST_INSTRUCTIONS: u64 = 480;
+    const MOST_VECTORS: u64 = 16;
+    const STRETCH_BYTES: u64 = 32;
+    let widest = loads.iter().map(|load| load.ty().size()).max()?;
+    let size: u64 = inner.instructions().map(width).sum();
+    let fits = |trips: u64| {
+        trips * widest <= STRETCH_BYTES
+            && trips * size <= MOST_INSTRUCTIONS
+            && (trips <= 4 || trips * loads.len() as u64 <= MOST_VECTORS)
     };
-    comes_from(pointer, &strides)
+    [8, 4, 2].into_iter().find(|&trips| fits(trips.into()))
 }

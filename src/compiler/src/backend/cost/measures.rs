@@ -1,6 +1,7 @@
 //! The rough measures that the guesses are made of.
 
 use crate::backend::analysis::graph::Flow;
+use crate::backend::analysis::shape::Shapes;
 use crate::ir::{Kind, Opcode, Type, Value};
 
 /// A guess at how often a block runs.
@@ -33,4 +34,22 @@ pub fn width(instruction: Value) -> u64 {
         Some(Opcode::Store) => scalars(instruction.operand(0).ty()),
         _ => scalars(instruction.ty()),
     }
+}
+
+/// Whether an instruction is an access whose lanes lie far apart.
+pub fn is_far<'m>(shapes: &Shapes<'m>, access: Value<'m>) -> bool {
+    let is_long = |stride: i64| stride.unsigned_abs() > 16 * width(access);
+    access.address().is_some_and(|pointer| shapes.of(pointer).stride().is_none_or(is_long))
+}
+
+/// What an instruction costs a single work-item, where an addition costs one.
+pub fn effort(instruction: Value) -> u64 {
+    use Opcode::*;
+    let each = match instruction.opcode() {
+        Some(GetElementPtr | SExt | ZExt | Trunc | AddrSpaceCast | Phi) => 0,
+        Some(FDiv | UDiv | SDiv | URem | SRem) => 6,
+        Some(Call) if instruction.calls("sqrt") => 6,
+        _ => 1,
+    };
+    each * width(instruction)
 }

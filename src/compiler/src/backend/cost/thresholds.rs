@@ -52,11 +52,11 @@ pub const WRITTEN_OUT_ELEMENTS: i64 = 8;
 /// A contiguous access may cover this many times the elements that it wants.
 pub const SPARSEST_SPAN: u32 = 4;
 
+/// The most elements of a masked access that get a branch each, where the processor has no such mask.
+pub const MOST_MASKED_BRANCHES: u32 = 8;
+
 /// The most accesses of single lanes that one function has written out, which is slow to compile.
 pub const WRITTEN_OUT_ACCESSES: u32 = 1024;
-
-/// How many trips ahead a loop that strides by the size of the range prefetches.
-pub const PREFETCHED_TRIPS: u64 = 8;
 
 /// The most instructions that are repeated behind a barrier to avoid keeping one value.
 pub const RECOMPUTED_INSTRUCTIONS: u32 = 12;

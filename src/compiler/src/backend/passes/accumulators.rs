@@ -10,7 +10,7 @@ use crate::backend::analysis::graph::Graph;
 use crate::backend::analysis::loops::{InnerLoop, RARE};
 use crate::backend::analysis::offsets::Offsets;
 use crate::backend::analysis::pointers::{Memory, root_of};
-use crate::backend::calls::is_hint;
+use crate::backend::calls::is_plain;
 use crate::backend::cost;
 use crate::backend::item::{Input, Item};
 use crate::backend::pass::{Pass, Property::*};
@@ -153,18 +153,6 @@ fn latch_of(counted: &CountedLoop) -> Option<usize> {
     let stays = |block: &Block| block.successors().iter().all(|it| counted.blocks.contains(it));
     let mut arrivals = counted.graph.flow.predecessors[counted.header].iter().copied();
     arrivals.find(|&from| from > counted.header).filter(|_| counted.blocks[1..].iter().all(stays))
-}
-
-/// Whether an instruction reaches memory only as a plain load or store, and orders nothing.
-fn is_plain(instruction: Value) -> bool {
-    match instruction.opcode() {
-        Some(Opcode::Call) => {
-            is_hint(instruction)
-                || instruction.callee().is_some_and(|it| !it.may_read() && !it.may_write())
-        }
-        Some(Opcode::Fence) => false,
-        _ => !instruction.is_atomic() && !instruction.is_volatile(),
-    }
 }
 
 /// Whether an access to global memory costs enough to avoid. Through a `restrict` pointer, LLVM does so.

@@ -32,12 +32,12 @@ fn plan_all(program: &mut Program) -> Result<()> {
 
 fn plan(item: Item, options: &Options, state: &KernelState) -> Result<LanePlan, String> {
     let size = state.kernel.required_size;
-    cost::has_width(item, size).map_err(|why| why.to_string())?;
+    let axes = cost::has_width(item, size).map_err(|why| why.to_string())?;
     vectorisable::prove(item, options.checks).map_err(|why| why.to_string())?;
     cost::has_few_pixels(item, &state.images).map_err(|why| why.to_string())?;
-    let plan = cost::plan_lanes(item, options.cpu, size).map_err(|why| why.to_string())?;
-    // Only a kernel that cannot tell its groups apart may be run in another order than theirs.
-    Ok(if item.sees_groups() { LanePlan { lanes: plan.lanes, ..LanePlan::SCALAR } } else { plan })
+    let plan = cost::plan_lanes(item, options.cpu, &axes, size).map_err(|why| why.to_string())?;
+    // Only a kernel that cannot tell its groups apart may be run in other blocks than those.
+    Ok(LanePlan { tiled: plan.tiled && !item.sees_groups(), ..plan })
 }
 
 /// A vector is one sub-group, however wide the processor's are. To take turns is slower than any.

@@ -35,7 +35,7 @@ pub const UNROLL: Pass = Pass {
     run: |program| {
         program.run_llvm(
             "function(loop(indvars,loop-deletion,loop-unroll-full),\
-            sroa<modify-cfg>,gvn,sccp,lower-constant-intrinsics,instcombine<no-verify-fixpoint>,\
+            sroa<modify-cfg>,gvn<no-pre>,sccp,lower-constant-intrinsics,instcombine<no-verify-fixpoint>,\
             loop-mssa(licm<allowspeculation>),dse,adce,\
             simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>,\
             simplifycfg)",
@@ -67,7 +67,7 @@ pub const FINISH: Pass = Pass {
 };
 
 fn finish(program: &mut Program) -> Result<()> {
-    const FOR_VECTORS: &str = "loop-mssa(licm<allowspeculation>),instcombine<no-verify-fixpoint>";
+    const FOR_VECTORS: &str = "loop-mssa(licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg,instcombine<no-verify-fixpoint>";
     // Kernels on the general path get LLVM's own vectorisers.
     const FOR_SCALARS: &str = "correlated-propagation,aggressive-instcombine,\
         loop-mssa(licm<allowspeculation>),loop(loop-idiom,loop-deletion),loop-vectorize,\

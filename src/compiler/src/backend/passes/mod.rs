@@ -25,6 +25,7 @@ pub mod polling;
 pub mod probes;
 pub mod queries;
 pub mod regions;
+pub mod rows;
 pub mod services;
 pub mod shifts;
 pub mod spaces;

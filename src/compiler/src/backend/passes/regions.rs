@@ -5,12 +5,14 @@
 //! kept: once if it is the same for the whole group, and if not in the call's *frame*, as are all
 //! private variables. Where work-items [take turns](super::sub_groups), it is cut in the same way.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use fabricl_format::abi::WORKER_ALIGNMENT;
 use fabricl_format::finding::Kind;
 
+use super::spaces::in_slot;
 use crate::backend::analysis::graph::Graph;
+use crate::backend::analysis::liveness::{self, live_at};
 use crate::backend::analysis::uniformity::Uniformity;
 use crate::backend::calls::{is_barrier, is_exchange, is_lifetime_marker};
 use crate::backend::cost::RECOMPUTED_INSTRUCTIONS;
@@ -176,9 +178,11 @@ fn carry_values<'m>(
         cuts.iter().filter_map(|cut| Some((*graph.index.get(&cut.after)?, cut))).collect();
     let values = graph.blocks[1..].iter().flat_map(|block| block.instructions());
     let live: Vec<_> = values
-        .map(|value| (value, live_at(&graph, value, &resumes)))
-        .filter(|(_, at)| !at.is_empty())
+        .map(|value| (value, live_at(&graph, value)))
+        .filter(|(_, at)| at.iter().any(|node| resumes.contains_key(node)))
         .collect();
+    let homes = liveness::share_slots(&graph, &live);
+    let mut addresses = HashMap::new();
 
     // All copies are made first, while operands still are the values themselves.
     let (mut restored, mut kept_bytes) = (Vec::new(), 0u64);
@@ -191,10 +195,11 @@ fn carry_values<'m>(
             Transport::Kept(offset)
         } else {
             let alignment = value.ty().alignment().min(64);
-            Transport::InFrame(frame.reserve(value.ty().size(), alignment), alignment)
+            let reserve = || frame.reserve(value.ty().size(), alignment);
+            Transport::InFrame(*addresses.entry(homes[&value]).or_insert_with(reserve), alignment)
         };
         let restore = |node: &usize| {
-            let cut = resumes[node];
+            let cut = *resumes.get(node)?;
             let b = Builder::before(cut.after.terminator());
             let copy = match transport {
                 Transport::Recomputed => recompute(&b, value, frame.dispatch),
@@ -202,17 +207,17 @@ fn carry_values<'m>(
                     b.load(value.ty(), b.offset(item.input(Input::Kept), offset)).aligned(1)
                 }
                 Transport::InFrame(address, alignment) => {
-                    b.load(value.ty(), address).aligned(alignment)
+                    in_slot(b.load(value.ty(), address).aligned(alignment))
                 }
             };
-            (cut, copy)
+            Some((cut, copy))
         };
-        restored.push((value, transport, nodes.iter().map(restore).collect::<Vec<_>>()));
+        restored.push((value, transport, nodes.iter().filter_map(restore).collect::<Vec<_>>()));
     }
     for (value, transport, copies) in restored {
         let variable = demote(function, value);
         if let Transport::InFrame(address, alignment) = transport {
-            Builder::after(function, value).store(value, address).aligned(alignment);
+            in_slot(Builder::after(function, value).store(value, address).aligned(alignment));
         }
         for (cut, copy) in copies {
             Builder::before(cut.after.terminator()).store(copy, variable);
@@ -223,28 +228,6 @@ fn carry_values<'m>(
         }
     }
     kept_bytes
-}
-
-/// Those of `resumes` at whose start a value is live.
-fn live_at(graph: &Graph, value: Value, resumes: &HashMap<usize, &Cut>) -> BTreeSet<usize> {
-    let home = graph.node_of(value);
-    let mut work = Vec::new();
-    for user in value.users() {
-        if user.is(Opcode::Phi) {
-            let sources = user.incoming().into_iter().filter(|&(incoming, _)| incoming == value);
-            work.extend(sources.filter_map(|(_, from)| graph.index.get(&from)));
-        } else {
-            work.extend(graph.node_of(user));
-        }
-    }
-    let mut live = BTreeSet::new();
-    while let Some(node) = work.pop() {
-        if Some(node) != home && live.insert(node) {
-            work.extend(&graph.flow.predecessors[node]);
-        }
-    }
-    live.retain(|node| resumes.contains_key(node));
-    live
 }
 
 /// Whether every region has a value without doing anything.

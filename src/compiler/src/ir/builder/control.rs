@@ -130,11 +130,16 @@ impl<'m> Builder<'m> {
     /// The same, for a condition that seldom holds.
     pub fn rarely(&self, condition: Value<'m>, body: impl FnOnce()) {
         let (yes, after) = (self.new_block(), self.new_block());
-        self.branch_with_odds(condition, yes, after, [1, ODDS]);
+        self.branch_rarely(condition, yes, after);
         self.go_to(yes);
         body();
         self.jump(after);
         self.go_to(after);
+    }
+
+    /// Ends the block with a branch whose condition seldom holds.
+    pub fn branch_rarely(&self, condition: Value<'m>, yes: Block<'m>, no: Block<'m>) {
+        self.branch_with_odds(condition, yes, no, [1, ODDS]);
     }
 
     fn branch_with_odds(

@@ -5,6 +5,7 @@ use std::array::from_fn;
 use fabricl_format::abi::Service;
 
 use super::launch::Entry;
+use crate::backend::cost;
 use crate::backend::item::{END, FRAME_HEADER_BYTES, Input};
 use crate::backend::passes::linear_ids::position;
 use crate::ir::{Block, Value};
@@ -16,7 +17,7 @@ pub const LOCAL_ID_AT: usize = 12;
 const _: () = assert!((LOCAL_ID_AT + 3 * 4) as u64 <= FRAME_HEADER_BYTES);
 
 /// A chunk never spans a multiple of this in global ids, so that they do not wrap as `int`.
-const ID_PERIOD: i64 = 1 << 31;
+pub const ID_PERIOD: i64 = 1 << 31;
 
 /// One work-group or, if the kernel cannot tell, a tile or the whole range.
 pub struct Group<'m> {
@@ -37,7 +38,7 @@ impl<'m> Entry<'_, 'm> {
         self.regions.frame_bytes != 0
     }
 
-    fn needs_local_id(&self, dimension: usize) -> bool {
+    pub fn needs_local_id(&self, dimension: usize) -> bool {
         let from_it =
             [Input::LocalId, Input::GlobalId, Input::ShortGlobalId].map(|input| input(dimension));
         dimension == 0
@@ -51,20 +52,21 @@ impl<'m> Entry<'_, 'm> {
         if self.sub_group_size.is_some() { [b.mul(b.mul(x, y), z), one, one] } else { group.size }
     }
 
-    /// Moves a position `step` places along dimension 0, carrying into the others at their limits.
+    /// Moves a position `step` places along dimension 0, carrying into the next at each of these limits.
     pub fn advance(
         &self,
         position: [Value<'m>; 3],
         step: Value<'m>,
-        limit: [Value<'m>; 3],
+        limits: &[Value<'m>],
     ) -> [Value<'m>; 3] {
         let (b, mut carry) = (&self.builder, step);
         from_fn(|d| {
             let moved = b.add(position[d], carry);
-            if d == 2 {
+            let Some(&limit) = limits.get(d) else {
+                carry = moved.ty().zero();
                 return moved;
-            }
-            let wraps = b.equal(moved, limit[d]);
+            };
+            let wraps = b.equal(moved, limit);
             carry = b.resize(wraps, moved.ty(), false);
             b.select(wraps, moved.ty().zero(), moved)
         })
@@ -72,15 +74,30 @@ impl<'m> Entry<'_, 'm> {
 
     /// Runs a group from its start to its end.
     pub fn run_group(&self, group: &Group<'m>) {
-        let (b, regions) = (&self.builder, self.regions);
-        if let Some(turns) = regions.turns {
+        if let Some(turns) = self.regions.turns {
             return self.take_turns(group, turns);
         }
+        let run = |is_full| {
+            self.run_regions(group, is_full);
+            Vec::new()
+        };
+        if self.sub_group_size.is_none() && cost::is_worth_specialising(self.item, self.plan) {
+            self.builder.either(self.is_full(group), || run(true), || run(false));
+        } else {
+            run(false);
+        }
+    }
+
+    fn run_regions(&self, group: &Group<'m>, is_full: bool) {
+        let (b, regions) = (&self.builder, self.regions);
         // The region that the group goes on in: the highest that any chunk asks for, so that
         // work-items that have returned early do not end the others.
         let next = b.variable(self.module.int(32));
         b.store(self.module.i32(END), next);
-        let frames_end = self.first_region(group, None, next);
+        let frames_end = match is_full {
+            true => self.first_full_region(group, next),
+            false => self.first_region(group, None, next),
+        };
         if !self.has_barriers() {
             return;
         }
@@ -90,7 +107,15 @@ impl<'m> Entry<'_, 'm> {
             if region != END {
                 b.go_to(starts[region as usize - 1]);
                 b.store(self.module.i32(END), next);
-                self.later_region(group, region, frames_end, next);
+                self.each_frame(frames_end, |chunk, waits_for| {
+                    let lanes = if is_full { self.all_lanes() } else { chunk.lanes };
+                    let run = || self.run(group, &Chunk { lanes, ..*chunk }, region, next);
+                    if regions.lockstep {
+                        run()
+                    } else {
+                        b.when(b.equal(waits_for, self.module.i32(region)), run)
+                    }
+                });
             }
             b.copy_bytes(self.kept[0], self.kept[1], regions.kept_bytes);
             if self.check {
@@ -137,25 +162,13 @@ impl<'m> Entry<'_, 'm> {
         let top = b.start_block();
         let x = b.phi(long, &[(start[0], row)]);
         let frame = b.phi(module.pointer(), &[(row_frame, row)]);
-        let chunk = Chunk { local_id: [x, start[1], start[2]], lanes: in_use, frame };
-        if self.has_barriers() {
-            b.store(in_use, self.header(frame, LANES_AT));
-            for (d, id) in
-                chunk.local_id.into_iter().enumerate().filter(|&(d, _)| self.needs_local_id(d))
-            {
-                b.store(
-                    b.resize(id, module.int(32), false),
-                    self.header(frame, LOCAL_ID_AT + 4 * d),
-                );
-            }
-        }
-        self.run(group, &chunk, END, next);
+        self.start(group, &Chunk { local_id: [x, start[1], start[2]], lanes: in_use, frame }, next);
         let (next_x, next_frame) = (b.add(x, lanes), self.after(frame));
         x.add_incoming(next_x, b.block());
         frame.add_incoming(next_frame, b.block());
         b.repeat_while(b.below(next_x, end), top);
 
-        let next_start = self.advance(start, b.sub(end, start[0]), size);
+        let next_start = self.advance(start, b.sub(end, start[0]), &size[..2]);
         start
             .into_iter()
             .zip(next_start)
@@ -169,16 +182,17 @@ impl<'m> Entry<'_, 'm> {
         next_frame
     }
 
-    fn later_region(&self, group: &Group<'m>, region: u32, frames_end: Value<'m>, next: Value<'m>) {
+    /// Runs the first region of a chunk, whose frame then says which it is.
+    pub fn start(&self, group: &Group<'m>, chunk: &Chunk<'m>, next: Value<'m>) {
         let b = &self.builder;
-        self.each_frame(frames_end, |chunk, waits_for| {
-            let run = || self.run(group, chunk, region, next);
-            if self.regions.lockstep {
-                run()
-            } else {
-                b.when(b.equal(waits_for, self.module.i32(region)), run)
+        if self.has_barriers() {
+            b.store(chunk.lanes, self.header(chunk.frame, LANES_AT));
+            for d in (0..3).filter(|&d| self.needs_local_id(d)) {
+                let id = b.resize(chunk.local_id[d], self.module.int(32), false);
+                b.store(id, self.header(chunk.frame, LOCAL_ID_AT + 4 * d));
             }
-        });
+        }
+        self.run(group, chunk, END, next);
     }
 
     /// Reports the first work-item that is not waiting for region `next`.
@@ -203,7 +217,7 @@ impl<'m> Entry<'_, 'm> {
                     Some(_) => position(b, chunk.local_id[0], group.size),
                     None => chunk.local_id,
                 };
-                let [x, y, z] = from_fn(|d| b.add(group.first_item[d], local_id[d]));
+                let [x, y, z] = self.turn(from_fn(|d| b.add(group.first_item[d], local_id[d])));
                 b.call(report, &[site(next), site(waits_for), x, y, z]);
             });
         });
@@ -229,7 +243,7 @@ impl<'m> Entry<'_, 'm> {
         self.builder.offset(frame, self.module.u64(offset as u64))
     }
 
-    fn after(&self, frame: Value<'m>) -> Value<'m> {
+    pub fn after(&self, frame: Value<'m>) -> Value<'m> {
         self.builder.offset(frame, self.module.u64(self.regions.frame_bytes))
     }
 

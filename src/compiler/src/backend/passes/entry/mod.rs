@@ -4,6 +4,7 @@
 //! as it has lanes. The first region visits the group row by row. If there are barriers it leaves
 //! a frame for each chunk, and the other regions are plain loops over the frames.
 
+mod full;
 mod group;
 mod launch;
 mod range;
@@ -45,6 +46,10 @@ fn build(program: &mut Program) -> Result<()> {
         // LLVM thinks gathers cheap, and would vectorise a loop with them rather than take the
         // neighbouring accesses of one unrolled trip. Our own vectoriser asks only for those it wants.
         options.cpu.tune_gathers(function, !is_scalar);
+        if !is_scalar {
+            // Without a frame pointer the stack is not aligned for vectors, and a spill spans two lines.
+            function.set_option("frame-pointer", Some("all"));
+        }
 
         let builder = Builder::at_end(function.add_block());
         builder.locate(function.generated_location());
@@ -53,7 +58,8 @@ fn build(program: &mut Program) -> Result<()> {
         // On the general path the order of work-items shows, in a channel for one.
         let sees_groups = item.sees_groups() || state.info.sub_group_size.is_some();
         if sees_groups || is_scalar && item.uses(Input::differs_in_group) {
-            entry.run_blocks(&entry.range(), entry.local_size, entry.groups, first, count);
+            let [size, all] = [entry.local_size, entry.groups].map(|it| entry.turn(it));
+            entry.run_blocks(&entry.range(), size, all, first, count);
         } else {
             entry.run_share(first, count);
         }

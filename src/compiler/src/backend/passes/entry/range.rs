@@ -10,16 +10,18 @@ use crate::backend::passes::linear_ids::position;
 use crate::ir::{Opcode, Value};
 
 impl<'m> Entry<'_, 'm> {
+    /// Puts the lanes' dimension first, or back in its place.
+    pub fn turn(&self, mut values: [Value<'m>; 3]) -> [Value<'m>; 3] {
+        values.swap(0, self.plan.axis);
+        values
+    }
+
     /// The whole range, with the lanes' dimension first.
     pub fn range(&self) -> Group<'m> {
-        let turn = |mut values: [Value<'m>; 3]| {
-            values.swap(0, self.plan.axis);
-            values
-        };
         Group {
             id: [self.module.i64(0); 3],
-            size: turn(self.global_size),
-            first_item: turn(self.global_offset),
+            size: self.turn(self.global_size),
+            first_item: self.turn(self.global_offset),
         }
     }
 
@@ -46,7 +48,7 @@ impl<'m> Entry<'_, 'm> {
             first_item: from_fn(|d| b.add(range.first_item[d], skipped[d])),
         });
 
-        let (next, still_left) = (self.advance(id, one, all), b.sub(left, one));
+        let (next, still_left) = (self.advance(id, one, &all[..2]), b.sub(left, one));
         id.into_iter()
             .zip(next)
             .chain([(left, still_left)])

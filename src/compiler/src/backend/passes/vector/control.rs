@@ -3,7 +3,7 @@
 //! The lanes that wait at each block, and the values of its phis, are kept in stack variables,
 //! which LLVM then moves to registers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::values::Widener;
 use crate::backend::analysis::schedule::{Exit, Jump, Schedule};
@@ -41,7 +41,8 @@ pub fn build<'m>(widener: Widener<'_, 'm>, schedule: &Schedule, blocks: &[Block<
     b.go_to(places[blocks.len()].start);
     b.ret(Some(widener.module.i32(END)));
 
-    let mut control = Control { widener, schedule, places };
+    let rare = blocks.iter().filter_map(|block| block.rare_successor()).collect();
+    let mut control = Control { widener, schedule, places, rare };
     for (at, &block) in blocks.iter().enumerate() {
         control.block(at, block);
     }
@@ -51,12 +52,14 @@ struct Control<'a, 'm> {
     widener: Widener<'a, 'm>,
     schedule: &'a Schedule,
     places: Vec<Place<'m>>,
+    /// The blocks that lanes seldom reach. Saying so keeps what their calls spill off the usual path.
+    rare: HashSet<Block<'m>>,
 }
 
 impl<'m> Control<'_, 'm> {
     fn block(&mut self, at: usize, block: Block<'m>) {
         self.widener.builder.go_to(self.places[at].start);
-        self.widener.mask = self.enter(at);
+        self.widener.mask = self.enter(at, block);
         let w = &self.widener;
         w.builder.store(w.mask, self.places[at].ran);
         for (phi, variables) in &self.places[at].phis {
@@ -75,7 +78,7 @@ impl<'m> Control<'_, 'm> {
     }
 
     /// Jumps over a block if no lane has arrived at it. Returns the lanes that it runs with.
-    fn enter(&self, at: usize) -> Value<'m> {
+    fn enter(&self, at: usize, block: Block<'m>) -> Value<'m> {
         let (w, b) = (&self.widener, &self.widener.builder);
         if self.schedule.waiting[at].is_empty() {
             return w.all_lanes;
@@ -86,7 +89,10 @@ impl<'m> Control<'_, 'm> {
         let mask = b.get(self.places[at].arrived);
         if let Some(jump) = self.schedule.skip(at) {
             let (body, skip) = (b.new_block(), b.new_block());
-            b.branch(w.any(mask), body, skip);
+            match self.rare.contains(&block) {
+                true => b.branch_rarely(w.any(mask), body, skip),
+                false => _ = b.branch(w.any(mask), body, skip),
+            }
             b.go_to(skip);
             self.jump(&jump);
             b.go_to(body);
@@ -98,9 +104,10 @@ impl<'m> Control<'_, 'm> {
         let (w, b) = (&self.widener, &self.widener.builder);
         let successors = &self.schedule.order.successors[at];
         let condition = || block.terminator().operand(0);
-        let fork = |condition, ways: [&dyn Fn(); 2]| {
+        let fork = |condition, keeps_odds: bool, ways: [&dyn Fn(); 2]| {
             let starts = [b.new_block(), b.new_block()];
-            b.branch(condition, starts[0], starts[1]);
+            let odds = block.terminator().metadata("prof").filter(|_| keeps_odds);
+            b.branch(condition, starts[0], starts[1]).set_metadata("prof", odds);
             for (start, way) in starts.into_iter().zip(ways) {
                 b.go_to(start);
                 way();
@@ -122,7 +129,7 @@ impl<'m> Control<'_, 'm> {
                 if jumps.len() == 1 {
                     follow(0)
                 } else {
-                    fork(w.base(condition()), [&|| follow(0), &|| follow(1)])
+                    fork(w.base(condition()), true, [&|| follow(0), &|| follow(1)])
                 }
             }
             Exit::Apart(jump) => {
@@ -131,7 +138,7 @@ impl<'m> Control<'_, 'm> {
             }
             Exit::Repeat { again, done } => {
                 let remaining = part_ways()[usize::from(successors[0] != again.to)];
-                fork(w.any(remaining), [&|| self.jump(&again), &|| self.jump(&done)]);
+                fork(w.any(remaining), false, [&|| self.jump(&again), &|| self.jump(&done)]);
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use super::values::Widener;
 use crate::backend::analysis::shape::Shape;
-use crate::ir::{Opcode, Value};
+use crate::ir::{Opcode, Predicate, Value};
 
 /// How deep an expression is followed before its lanes are simply compared.
 const DEPTH: u32 = 6;
@@ -86,12 +86,19 @@ impl<'m> Widener<'_, 'm> {
             .collect();
         let first = self.scalar_form(value, &bases);
         if rule(value) == Some(Rule::Wrapping) {
-            let span = |stride: i64| self.module.i64(stride * i64::from(self.lanes - 1));
-            bases[0] = self.step(
-                bases[0],
-                span(self.shapes.of(value.operand(0)).stride().expect("it follows its rule")),
-            );
-            tests.push(b.equal(self.scalar_form(value, &bases), self.step(first, span(stride))));
+            let span = |stride: i64| stride * i64::from(self.lanes - 1);
+            let inner =
+                span(self.shapes.of(value.operand(0)).stride().expect("it follows its rule"));
+            let (narrow, is_signed) = (bases[0].ty(), value.is(Opcode::SExt));
+            if (is_signed || value.is(Opcode::ZExt)) && inner > 0 && narrow.bits() < 64 {
+                let highest = (1 << (narrow.bits() - u32::from(is_signed))) - 1;
+                let test = if is_signed { Predicate::Sle } else { Predicate::Ule };
+                tests.push(b.compare(test, bases[0], narrow.int(highest - inner)));
+            } else {
+                bases[0] = self.step(bases[0], self.module.i64(inner));
+                let last = self.step(first, self.module.i64(span(stride)));
+                tests.push(b.equal(self.scalar_form(value, &bases), last));
+            }
         }
         first
     }

@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use fabricl_format::abi::LOCAL_MARGIN_BYTES;
 
-use super::packing::Packing;
+use super::packing::{BLOCK_BYTES, Packing};
 use super::values::Widener;
 use crate::backend::analysis::pointers::{Memory, root_of};
 use crate::backend::analysis::shape::{INTERLEAVED, Shape};
-use crate::backend::cost::{self, LINE_BYTES, PREFETCHED_TRIPS, SPARSEST_SPAN};
-use crate::backend::item::Input;
+use crate::backend::cost::{MOST_MASKED_BRANCHES, SPARSEST_SPAN};
 use crate::ir::{Opcode, Type, Value};
 
 /// A load or a store of scalars or OpenCL vectors.
@@ -81,6 +80,11 @@ impl<'m> Widener<'_, 'm> {
         if size < 4 { self.cpu.has_mask_registers() } else { self.cpu.has_gathers() }
     }
 
+    /// Whether a masked access is best a loop over the running lanes. LLVM would branch for each element.
+    fn is_masked_by_lane(&self, access: Access<'m>) -> bool {
+        !self.masks(access.size) && self.lanes * access.components > MOST_MASKED_BRANCHES
+    }
+
     /// The layout of an access whose lanes are `stride` bytes apart, if that is dense enough.
     fn layout(&self, access: Access<'m>, stride: i64) -> Option<Layout> {
         let distance =
@@ -123,10 +127,7 @@ impl<'m> Widener<'_, 'm> {
             return self.scattered(access, false);
         };
         if stride == 0 {
-            let spread = |base| match self.copy(load, &[base]) {
-                one if one.ty().is_vector() => self.select_from(one, access.packing, |_, at| at),
-                one => vec![self.splat(one)],
-            };
+            let spread = |base| self.spread(self.copy(load, &[base]), access.packing);
             return self.if_linear(access, spread);
         }
         if let Some(layout) = self.layout(access, stride) {
@@ -194,7 +195,7 @@ impl<'m> Widener<'_, 'm> {
     fn load_span(&self, access: Access<'m>, layout: Layout, base: Value<'m>) -> Vec<Value<'m>> {
         let (b, ty) = (&self.builder, access.element.vector(layout.len()));
         let start = self.span_start(access, layout, base);
-        self.look_ahead(access.pointer, start, ty.size());
+        self.look_ahead(access.instruction, start, ty.size());
         let plain =
             |ty, first| b.load(ty, self.component(access, start, first)).aligned(access.alignment);
         // A vector of an odd length would leave its block element by element, so this comes first.
@@ -214,6 +215,9 @@ impl<'m> Widener<'_, 'm> {
             }
         };
         let masked = || {
+            if self.is_masked_by_lane(access) {
+                return self.one_by_one(access.instruction);
+            }
             let piece = |(place, mask): (Range<u32>, Value<'m>)| {
                 let ty = access.element.vector(self.lanes);
                 let from = self.component(access, start, place.start);
@@ -231,19 +235,6 @@ impl<'m> Widener<'_, 'm> {
         }
     }
 
-    /// Prefetches what a later trip reads, where this one reads `bytes` from `start` through `pointer`.
-    fn look_ahead(&self, pointer: Value<'m>, start: Value<'m>, bytes: u64) {
-        if self.memory(pointer) != Memory::Shared || !cost::strides_by_range(self.item, pointer) {
-            return;
-        }
-        let (b, per_item) = (&self.builder, bytes / u64::from(self.lanes));
-        let range = self.base(self.item.input(Input::GlobalSize(0)));
-        let distance = b.mul(range, self.module.u64(PREFETCHED_TRIPS * per_item));
-        for line in 0..bytes.div_ceil(LINE_BYTES) {
-            b.prefetch(b.offset(start, b.add(distance, self.module.u64(line * LINE_BYTES))));
-        }
-    }
-
     /// What a store writes, as it lies in memory.
     fn laid_out(&self, access: Access<'m>, layout: Layout) -> Value<'m> {
         let (b, value) = (&self.builder, access.instruction.operand(0));
@@ -254,6 +245,7 @@ impl<'m> Widener<'_, 'm> {
     fn store_span(&self, access: Access<'m>, layout: Layout, base: Value<'m>) -> Vec<Value<'m>> {
         let b = &self.builder;
         let start = self.span_start(access, layout, base);
+        self.look_ahead(access.instruction, start, (layout.len() * access.size).into());
         let each_piece = |store: &dyn Fn(Value<'m>, Value<'m>, Value<'m>) -> Value<'m>| {
             let whole = self.laid_out(access, layout);
             for (place, mask) in self.pieces(access, layout) {
@@ -262,6 +254,9 @@ impl<'m> Widener<'_, 'm> {
             Vec::new()
         };
         let masked = || {
+            if self.is_masked_by_lane(access) {
+                return self.one_by_one(access.instruction);
+            }
             each_piece(&|to, piece, mask| {
                 let arguments = [piece, to, self.module.i32(access.alignment), mask];
                 b.intrinsic("masked.store", &[piece.ty(), to.ty()], &arguments)
@@ -313,7 +308,7 @@ impl<'m> Widener<'_, 'm> {
             b.either(
                 self.is_full(),
                 || each(&|lane| self.in_lane(access.pointer, self.module.i64(lane.into()))),
-                compact,
+                || b.either(self.is_lone(), || self.lone(access), compact),
             )
         } else {
             // Lanes that are not running use a dummy variable, which saves a branch for each.
@@ -325,6 +320,14 @@ impl<'m> Widener<'_, 'm> {
             let pointers = b.select(self.mask, self.vector(access.pointer), self.splat(dummy));
             each(&|lane| b.member(pointers, lane))
         }
+    }
+
+    /// Makes the access of the only lane that is running, as in a group that is one work-item wide.
+    fn lone(&self, access: Access<'m>) -> Vec<Value<'m>> {
+        let lane = self.first_lane(self.bits(self.mask));
+        let operands = access.instruction.operands().into_iter().map(|it| self.in_lane(it, lane));
+        let made = self.copy(access.instruction, &Vec::from_iter(operands));
+        if made.ty().is_void() { Vec::new() } else { self.spread(made, access.packing) }
     }
 
     fn gather_or_scatter(&self, access: Access<'m>, is_load: bool) -> Vec<Value<'m>> {
@@ -356,6 +359,19 @@ impl<'m> Widener<'_, 'm> {
     ) -> Vec<Value<'m>> {
         let (b, ty) = (&self.builder, access.element.vector(access.components));
         let layout = Layout { lanes: self.lanes, pitch: access.components, reversed: false };
+        let side = BLOCK_BYTES / access.size;
+        let has_squares = [access.components, self.lanes].iter().all(|it| it.is_multiple_of(side));
+        if is_load && has_squares && !access.packing.packed {
+            let starts: Vec<_> = (0..self.lanes).map(pointer).collect();
+            let columns = |first| {
+                let ty = access.element.vector(side);
+                let load = |&start| {
+                    b.load(ty, self.component(access, start, first)).aligned(access.alignment)
+                };
+                self.columns(&starts.iter().map(load).collect::<Vec<_>>())
+            };
+            return (0..access.components).step_by(side as usize).flat_map(columns).collect();
+        }
         if is_load {
             let rows: Vec<_> = (0..self.lanes)
                 .map(|lane| b.load(ty, pointer(lane)).aligned(access.alignment))

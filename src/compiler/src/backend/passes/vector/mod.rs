@@ -13,6 +13,7 @@ mod guess;
 mod memory;
 mod operations;
 mod packing;
+mod prefetch;
 mod probes;
 mod sub_groups;
 mod values;
@@ -52,7 +53,8 @@ fn vectorise(item: Item, cpu: Cpu, lanes: u32) {
     let bits = b.resize(wide.input(Input::Lanes), module.int(lanes), false);
     let mask = b.bitcast(bits, module.int(1).vector(lanes));
     let packed = cost::packed_values(&divergence, packing::can_be_packed);
-    let widener = Widener::new(item, b, cpu, &divergence.shapes, packed, mask);
+    let prefetches = cost::prefetches(item, &divergence);
+    let widener = Widener::new(item, b, cpu, &divergence.shapes, packed, prefetches, mask);
     for (old, new) in item.function.parameters().into_iter().zip(wide.function.parameters()) {
         widener.define(old, vec![new]);
     }

@@ -8,6 +8,9 @@ use super::calls::is_elementwise;
 use super::values::Widener;
 use crate::ir::{Opcode, Value};
 
+/// The size of the blocks of a register, within which shuffles are quickest.
+pub const BLOCK_BYTES: u32 = 16;
+
 /// Whether an instruction that makes a vector has a packed form.
 pub fn can_be_packed(instruction: Value) -> bool {
     use Opcode::*;
@@ -69,6 +72,15 @@ impl<'m> Widener<'_, 'm> {
         (0..to.components).map(|index| self.builder.pick(whole, vector(index))).collect()
     }
 
+    /// The vectors in some order that have one number or OpenCL vector in every lane.
+    pub fn spread(&self, one: Value<'m>, to: Packing) -> Vec<Value<'m>> {
+        if one.ty().is_vector() {
+            self.select_from(one, to, |_, at| at)
+        } else {
+            vec![self.splat(one)]
+        }
+    }
+
     /// Turns parts into slices, or slices into parts.
     pub fn transpose(&self, vectors: &[Value<'m>], pack: bool) -> Vec<Value<'m>> {
         let whole = self.builder.concatenate(vectors);
@@ -76,6 +88,21 @@ impl<'m> Widener<'_, 'm> {
             Packing { lanes: self.lanes, components: whole.ty().len() / self.lanes, packed: pack };
         let from = Packing { packed: !pack, ..to };
         self.select_from(whole, to, |lane, component| from.position(lane, component))
+    }
+
+    /// The parts of a vector that fills a block, from each lane's. No shuffle leaves its block.
+    pub fn columns(&self, rows: &[Value<'m>]) -> Vec<Value<'m>> {
+        let (b, side) = (&self.builder, rows[0].ty().len());
+        let every = |first: u32| rows.iter().copied().skip(first as usize).step_by(side as usize);
+        let stacked = (0..side).map(|first| b.concatenate(&Vec::from_iter(every(first))));
+        let zip = |left, right, half: u32| {
+            let source = |at: u32| at - at % side + (half * side + at % side) / 2;
+            b.shuffle(left, right, (0..self.lanes).map(|at| Some(source(at) + at % 2 * self.lanes)))
+        };
+        (0..side.ilog2()).fold(stacked.collect(), |vectors: Vec<_>, _| {
+            let (low, high) = vectors.split_at(vectors.len() / 2);
+            low.iter().zip(high).flat_map(|(&x, &y)| [0, 1].map(|half| zip(x, y, half))).collect()
+        })
     }
 
     /// An instruction's parts, in the order that it is kept in.

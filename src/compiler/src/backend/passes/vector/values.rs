@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::backend::analysis::pointers::Memory;
 use crate::backend::analysis::shape::{Shape, Shapes, UNIFORM};
-use crate::backend::cost::WRITTEN_OUT_ACCESSES;
+use crate::backend::cost::{Prefetch, WRITTEN_OUT_ACCESSES};
 use crate::backend::item::Item;
 use crate::backend::target::Cpu;
 use crate::ir::{Block, Builder, Kind, Module, Opcode, Type, Value};
@@ -50,6 +50,8 @@ pub struct Widener<'a, 'm> {
     pub builder: Builder<'m>,
     /// The values that are kept as slices, and not as parts.
     pub packed: HashSet<Value<'m>>,
+    /// The accesses to prefetch for.
+    pub prefetches: HashMap<Value<'m>, Prefetch>,
     /// The lanes that hold a work-item.
     pub all_lanes: Value<'m>,
     /// The lanes that are running. There is always at least one.
@@ -69,6 +71,7 @@ impl<'a, 'm> Widener<'a, 'm> {
         cpu: Cpu,
         shapes: &'a Shapes<'m>,
         packed: HashSet<Value<'m>>,
+        prefetches: HashMap<Value<'m>, Prefetch>,
         mask: Value<'m>,
     ) -> Self {
         let (module, lanes) = (builder.module, mask.ty().len());
@@ -80,6 +83,7 @@ impl<'a, 'm> Widener<'a, 'm> {
             shapes,
             builder,
             packed,
+            prefetches,
             all_lanes: mask,
             mask,
             written_out: Cell::new(0),
@@ -294,6 +298,12 @@ impl<'a, 'm> Widener<'a, 'm> {
     pub fn is_full(&self) -> Value<'m> {
         let bits = self.bits(self.mask);
         self.builder.equal(bits, bits.ty().int(-1))
+    }
+
+    /// Whether just one lane is running.
+    pub fn is_lone(&self) -> Value<'m> {
+        let (b, bits) = (&self.builder, self.bits(self.mask));
+        b.equal(b.and(bits, b.sub(bits, bits.ty().int(1))), bits.ty().zero())
     }
 
     /// What a pointer points into.

@@ -1,0 +1,46 @@
+//! Along which dimension the lanes of a vector had best lie.
+
+use super::features::Features;
+use crate::backend::calls::{is_barrier, is_guard};
+use crate::backend::item::{Input, Item};
+
+/// The dimensions along which a kernel's work-items differ, and of which a group may have several.
+pub fn axes(item: Item, required_size: Option<[u32; 3]>) -> Vec<usize> {
+    // Naming the work-item in an alarm does not count.
+    let depends_on = |input| item.input(input).users().into_iter().any(|user| !is_guard(user));
+    let differs = |d| {
+        let ids = [Input::LocalId(d), Input::GlobalId(d), Input::ShortGlobalId(d)];
+        ids.into_iter().any(depends_on)
+    };
+    let size = required_size.filter(|_| item.sees_groups());
+    (0..3).filter(|&d| differs(d) && size.is_none_or(|size| size[d] > 1)).collect()
+}
+
+/// The best of some [`axes`]: the first, unless another makes accesses contiguous.
+pub fn best_axis(item: Item, axes: &[usize], lanes: u32, is_sized: bool) -> usize {
+    let (mut axes, sees_groups) = (axes.to_vec(), item.sees_groups());
+    let asks = |d| item.uses(|input| input == Input::LocalId(d));
+    if sees_groups && !is_sized {
+        // Work-items that cooperate, yet never ask for their place in a row, are most likely a column.
+        let cooperates = item.function.instructions().into_iter().any(is_barrier);
+        let first = axes.iter().copied().find(|&d| cooperates && asks(d)).unwrap_or(axes[0]);
+        axes.retain(|&d| d == first || d > first && asks(d));
+    }
+    let [first, ref others @ ..] = axes[..] else { unreachable!("one is kept") };
+    if others.is_empty() {
+        return first;
+    }
+    let along = |axis| (axis, item.turned(axis, || Features::of(item, lanes)));
+    let choose = |best: (usize, Features), &other: &usize| {
+        let (_, features) = &best;
+        if features.scatter == 0 {
+            return best;
+        }
+        let (_, turned) = along(other);
+        // A group may be short in the other dimension, so there has to be more to gain.
+        let gains = !sees_groups || turned.dense > 2 * features.dense;
+        let is_better = 2 * turned.scatter < features.scatter && !turned.mostly_gathers();
+        if gains && is_better { (other, turned) } else { best }
+    };
+    others.iter().fold(along(first), choose).0
+}
