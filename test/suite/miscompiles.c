@@ -8,6 +8,11 @@ static uint32_t two_neighbours(uint32_t i) { return 2001 + 4 * i; }
 static uint32_t ones_so_far(uint32_t i) { return i < 48 ? i + 1 : 48; }
 static uint32_t ten_steps_ago(uint32_t i) { return i < 10 ? 0 : 2 * (i - 10); }
 
+static uint32_t bytes_from(uint32_t i) {
+    uint64_t pair = (1024 + i / 4) | (uint64_t)(1025 + i / 4) << 32;
+    return i % 3 ? (uint32_t)(pair >> i % 4 * 8) : 0;
+}
+
 static uint32_t low_bins(uint32_t i) {
     (void)i;
     uint32_t sum = (201 - 9) + (202 + 8) + 3 + 4 + 7 + 8 + 9;
@@ -30,6 +35,7 @@ static const struct {
     {"six_bytes", 64, 16, two_neighbours},
     {"fourth_element", 64, 16, two_neighbours},
     {"padded_member", 64, 16, two_neighbours},
+    {"overlapping_loads", 64, 16, bytes_from},
     {"taps_of_three", 1, 1, ones_so_far},
     {"aligned_line", 1, 1, ten_steps_ago},
     {"large_frame", 1, 1, low_bins},

@@ -1,4 +1,4 @@
-; A store to global memory may change what a later trip reads.
+; A store to the same memory may change what a later trip reads.
 ; with: plan-lanes
 ; stays: vectorised across 8 work-items
 ; never: x float>

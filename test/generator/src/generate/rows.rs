@@ -1,4 +1,4 @@
-//! Makes loops in which each work-item reads along rows of its own.
+//! Makes loops in which each work-item goes along rows of its own.
 
 use super::statements::MAX_RUNS;
 use super::{Context, Generator};
@@ -41,7 +41,26 @@ impl Generator {
             repeated.body.push(self.fold(sum.clone()));
         }
         repeated.body.push(narrow.clone().assign((narrow.to(UINT) + 1).to(UCHAR)));
+        // It may write a row too: a global one, which the input might be, or one in local memory.
+        let written = match self.below(3) {
+            0 => Some(self.rows(element.into(), trips + 1).slot(i.clone())),
+            1 if self.launch().group.is_some() && context.together => {
+                let (rank, items) = (self.rank_and_size().0, self.launch().range.group_items());
+                Some(
+                    self.local(Type::from(element).array(trips + 1).array(items))
+                        .index(rank)
+                        .index(i.clone()),
+                )
+            }
+            _ => None,
+        };
+        repeated.body.extend(written.clone().map(|place| place.assign(sum)));
+        let mut again = Loop { body: Block::new(), ..repeated.clone() };
         block.push(repeated.into());
+        if let Some(place) = written {
+            again.body.push(self.fold(place));
+            block.push(again.into());
+        }
         block
     }
 }

@@ -43,6 +43,12 @@ impl Memory {
         };
         with_sources(pointer).find_map(known).unwrap_or(Self::Shared)
     }
+
+    /// The same, but nothing for a pointer that may be to any.
+    pub fn known(item: Item, pointer: Value) -> Option<Self> {
+        let is_global = matches!(root_of(pointer).ty().space(), space::GLOBAL | space::CONSTANT);
+        Some(Self::of(item, pointer)).filter(|&memory| memory != Self::Shared || is_global)
+    }
 }
 
 /// Everything that is done with the address of a private array.

@@ -48,8 +48,7 @@ pub enum Drawback {
 pub struct LanePlan {
     /// How many: a power of two, up to 64.
     pub lanes: u32,
-    /// The dimension along which they are neighbours: another than 0 where that makes accesses
-    /// contiguous.
+    /// The dimension along which they are neighbours.
     pub axis: usize,
     /// Whether they walk across rows of memory, so that the range is best run in tiles.
     pub tiled: bool,

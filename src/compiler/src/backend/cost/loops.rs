@@ -52,17 +52,17 @@ pub fn interleave_count<'m>(inner: &InnerLoop<'m>) -> Option<u32> {
     (block.phis().into_iter().filter(is_stage).count() >= FEWEST_STAGES).then_some(SIDE_BY_SIDE)
 }
 
-/// How many trips of a loop to make at once, so that these loads read a stretch of each lane's row.
-pub fn trips_at_once(inner: &InnerLoop, loads: &[Value]) -> Option<u32> {
+/// How many trips of a loop to make at once, so that these accesses reach a stretch of each lane's row.
+pub fn trips_at_once(inner: &InnerLoop, accesses: &[Value]) -> Option<u32> {
     const MOST_INSTRUCTIONS: u64 = 480;
     const MOST_VECTORS: u64 = 16;
     const STRETCH_BYTES: u64 = 32;
-    let widest = loads.iter().map(|load| load.ty().size()).max()?;
+    let widest = accesses.iter().map(|it| it.accessed_type().size()).max()?;
     let size: u64 = inner.instructions().map(width).sum();
     let fits = |trips: u64| {
         trips * widest <= STRETCH_BYTES
             && trips * size <= MOST_INSTRUCTIONS
-            && (trips <= 4 || trips * loads.len() as u64 <= MOST_VECTORS)
+            && (trips <= 4 || trips * accesses.len() as u64 <= MOST_VECTORS)
     };
     [8, 4, 2].into_iter().find(|&trips| fits(trips.into()))
 }

@@ -1,21 +1,21 @@
-//! Unrolls a loop in which each work-item reads along a row of its own.
+//! Unrolls a loop in which each work-item goes along a row of its own.
 //!
-//! Across lanes, each trip of such a loop is a gather. Several trips at once read a stretch of every
-//! row, which a few shuffles transpose. The loop itself stays, for the trips that are left over.
+//! Across lanes, each trip of such a loop is a gather or a scatter. Several trips at once reach a stretch
+//! of every row, which a few shuffles transpose. The loop itself stays, for the trips that are left over.
 
 use std::collections::HashMap;
 
 use super::llvm::TO_CANONICAL;
 use crate::backend::analysis::divergence::Divergence;
 use crate::backend::analysis::loops::InnerLoop;
-use crate::backend::analysis::pointers::{Memory, root_of};
+use crate::backend::analysis::pointers::Memory;
 use crate::backend::calls::is_plain;
 use crate::backend::cost;
 use crate::backend::item::Item;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
-use crate::ir::{Builder, Opcode, Predicate, Value, space};
+use crate::ir::{Builder, Opcode, Predicate, Value};
 
 /// Puts a loop that makes several trips at once before each such loop of one block.
 pub const UNROLL_ROWS: Pass = Pass {
@@ -39,11 +39,11 @@ fn unroll_all(program: &mut Program) -> Result<()> {
     if changed { program.run_llvm(&format!("function(adce,{TO_CANONICAL})")) } else { Ok(()) }
 }
 
-/// A loop of one block that reads rows, and cannot change them.
+/// A loop of one block that goes along rows.
 struct Rows<'a, 'm> {
     inner: &'a InnerLoop<'m>,
-    /// The loads whose address moves on by one element with each trip.
-    loads: Vec<Value<'m>>,
+    /// The accesses that move on by one element with each trip, and that nothing else in it can meet.
+    accesses: Vec<Value<'m>>,
     /// It goes on until operand 0 of this comparison has risen to operand 1.
     test: Value<'m>,
     /// How many trips to make at once.
@@ -63,24 +63,27 @@ impl<'a, 'm> Rows<'a, 'm> {
             && test.operand(0).ty().bits() >= 16
             && inner.step(test.operand(0)).is_some_and(|step| (1..=256).contains(&step))
             && !inner.holds(test.operand(1));
-        let spares_rows = |instruction: Value<'m>| match instruction.opcode() {
-            Some(Opcode::Store) => Memory::of(item, instruction.operand(1)) != Memory::Shared,
-            _ => true,
+        if !stops_at_limit || !counts || !inner.instructions().all(is_plain) {
+            return None;
+        }
+        let memory = |access: Value<'m>| Some((access, Memory::known(item, access.address()?)));
+        let all: Vec<_> = inner.instructions().filter_map(memory).collect();
+        let is_row = |&&(access, memory): &&(Value<'m>, Option<Memory>)| {
+            let ty = access.accessed_type();
+            let is_hindered = all.iter().any(|&(other, its)| {
+                let writes = access.is(Opcode::Store) || other.is(Opcode::Store);
+                other != access && writes && (its.is_none() || its == memory)
+            });
+            ty.is_native()
+                && !ty.is_pointer()
+                && memory.is_some_and(|it| it != Memory::Private)
+                && access.address().and_then(|it| inner.step(it)) == Some(ty.size().cast_signed())
+                && cost::is_far(&divergence.shapes, access)
+                && !is_hindered
         };
-        let is_row = |&load: &Value<'m>| {
-            let Some(pointer) = load.address().filter(|_| load.is(Opcode::Load)) else {
-                return false;
-            };
-            load.ty().is_native()
-                && !load.ty().is_pointer()
-                && matches!(root_of(pointer).ty().space(), space::GLOBAL | space::CONSTANT)
-                && inner.step(pointer) == Some(load.ty().size().cast_signed())
-                && cost::is_far(&divergence.shapes, load)
-        };
-        let is_simple = inner.instructions().all(|it| is_plain(it) && spares_rows(it));
-        let loads: Vec<_> = inner.instructions().filter(is_row).collect();
-        let trips = cost::trips_at_once(inner, &loads)?;
-        (stops_at_limit && counts && is_simple).then_some(Self { inner, loads, test, trips })
+        let accesses: Vec<_> = all.iter().filter(is_row).map(|&(access, _)| access).collect();
+        let trips = cost::trips_at_once(inner, &accesses)?;
+        Some(Self { inner, accesses, test, trips })
     }
 
     fn unroll(&self) {
@@ -113,12 +116,8 @@ impl<'a, 'm> Rows<'a, 'm> {
                 b.locate(original.location());
                 let operands =
                     Vec::from_iter(original.operands().iter().map(|&it| of(&values, it)));
-                let read = || {
-                    let ty = original.ty().vector(self.trips);
-                    b.load(ty, operands[0]).aligned(original.alignment())
-                };
-                let copy = match self.loads.contains(&original) {
-                    true => b.member(*stretches.entry(original).or_insert_with(read), trip),
+                let copy = match self.accesses.contains(&original) {
+                    true => self.access(&b, original, &operands, trip, &mut stretches),
                     false => b.copy(original, &operands),
                 };
                 values.insert(original, copy);
@@ -134,6 +133,25 @@ impl<'a, 'm> Rows<'a, 'm> {
         b.branch(of(&values, self.test), yes, no);
     }
 
+    /// Makes one trip's part of an access to a row. The first loads the stretch, and the last stores it.
+    fn access(
+        &self,
+        b: &Builder<'m>,
+        original: Value<'m>,
+        operands: &[Value<'m>],
+        trip: u32,
+        stretches: &mut HashMap<Value<'m>, [Value<'m>; 2]>,
+    ) -> Value<'m> {
+        let (ty, alignment) = (original.accessed_type().vector(self.trips), original.alignment());
+        if original.is(Opcode::Load) {
+            let load = || [operands[0], b.load(ty, operands[0]).aligned(alignment)];
+            return b.member(stretches.entry(original).or_insert_with(load)[1], trip);
+        }
+        let [start, stretch] = stretches.entry(original).or_insert([operands[1], ty.poison()]);
+        *stretch = b.with_member(*stretch, trip, operands[0]);
+        if trip + 1 == self.trips { b.store(*stretch, *start).aligned(alignment) } else { *stretch }
+    }
+
     /// Whether enough trips are left, and no index wraps in them, given the phis of the first.
     fn may_unroll(&self, b: &Builder<'m>, phis: &HashMap<Value<'m>, Value<'m>>) -> Value<'m> {
         let (block, mut needs) = (self.inner.blocks[0], Vec::new());
@@ -144,8 +162,8 @@ impl<'a, 'm> Rows<'a, 'm> {
         needs.push(if block.successors()[0] == block { passes } else { b.not(passes) });
         let span = first.ty().int(step * i64::from(self.trips - 2));
         needs.push(b.below(span, b.sub(limit, first)));
-        for load in &self.loads {
-            self.ahead(b, load.operand(0), phis, &mut needs);
+        for pointer in self.accesses.iter().filter_map(|access| access.address()) {
+            self.ahead(b, pointer, phis, &mut needs);
         }
         needs.into_iter().reduce(|all, one| b.and(all, one)).expect("there are needs")
     }

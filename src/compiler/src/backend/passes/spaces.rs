@@ -74,9 +74,9 @@ fn separate_vectors(item: Item) {
         let Some(pointer) = access.address().filter(|_| access.metadata("tbaa").is_none()) else {
             continue;
         };
-        match (Memory::of(item, pointer), root_of(pointer).ty().space()) {
-            (Memory::Local, _) => label(access, &["local"]),
-            (Memory::Shared, space::GLOBAL | space::CONSTANT) => label(access, &["global"]),
+        match Memory::known(item, pointer) {
+            Some(Memory::Local) => label(access, &["local"]),
+            Some(Memory::Shared) => label(access, &["global"]),
             _ => continue,
         };
     }

@@ -170,6 +170,7 @@ impl<'m> Builder<'m> {
         let (second, no) = (rare(), self.block());
         self.jump(after);
         self.go_to(after);
+        assert_eq!(first.len(), second.len(), "both ways make the same values");
         first.into_iter().zip(second).map(|(a, b)| self.phi(a.ty(), &[(a, yes), (b, no)])).collect()
     }
 }

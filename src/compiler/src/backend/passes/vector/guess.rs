@@ -91,6 +91,7 @@ impl<'m> Widener<'_, 'm> {
                 span(self.shapes.of(value.operand(0)).stride().expect("it follows its rule"));
             let (narrow, is_signed) = (bases[0].ty(), value.is(Opcode::SExt));
             if (is_signed || value.is(Opcode::ZExt)) && inner > 0 && narrow.bits() < 64 {
+                // A stride is so small that a vector's span fits the type.
                 let highest = (1 << (narrow.bits() - u32::from(is_signed))) - 1;
                 let test = if is_signed { Predicate::Sle } else { Predicate::Ule };
                 tests.push(b.compare(test, bases[0], narrow.int(highest - inner)));

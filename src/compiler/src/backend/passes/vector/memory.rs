@@ -82,7 +82,10 @@ impl<'m> Widener<'_, 'm> {
 
     /// Whether a masked access is best a loop over the running lanes. LLVM would branch for each element.
     fn is_masked_by_lane(&self, access: Access<'m>) -> bool {
-        !self.masks(access.size) && self.lanes * access.components > MOST_MASKED_BRANCHES
+        let is_whole = access.components == access.instruction.accessed_type().len();
+        is_whole
+            && !self.masks(access.size)
+            && self.lanes * access.components > MOST_MASKED_BRANCHES
     }
 
     /// The layout of an access whose lanes are `stride` bytes apart, if that is dense enough.
@@ -305,11 +308,17 @@ impl<'m> Widener<'_, 'm> {
             compact()
         } else if in_hardware || !self.is_sparse() || self.shapes.of(access.pointer).is_linear() {
             // Plain loads and stores beat the processor's own gather and scatter.
-            b.either(
-                self.is_full(),
-                || each(&|lane| self.in_lane(access.pointer, self.module.i64(lane.into()))),
-                || b.either(self.is_lone(), || self.lone(access), compact),
-            )
+            let among = |lanes: u32| {
+                each(&|lane| self.in_lane(access.pointer, self.module.i64((lane % lanes).into())))
+            };
+            let few = || b.either(self.is_lone(), || self.lone(access), compact);
+            // A group's rows are often half a vector, and the other lanes can load what those do.
+            let some =
+                || match is_load && self.in_groups && !self.is_sparse() && self.may_write_out() {
+                    true => b.either(self.runs(self.lanes / 2), || among(self.lanes / 2), few),
+                    false => few(),
+                };
+            b.either(self.is_full(), || among(self.lanes), some)
         } else {
             // Lanes that are not running use a dummy variable, which saves a branch for each.
             let dummy = b.cast(

@@ -44,6 +44,8 @@ pub struct Widener<'a, 'm> {
     pub module: &'m Module,
     /// The scalar function.
     pub item: Item<'m>,
+    /// Whether a chunk ends with its group's row.
+    pub in_groups: bool,
     pub cpu: Cpu,
     pub lanes: u32,
     pub shapes: &'a Shapes<'m>,
@@ -77,6 +79,7 @@ impl<'a, 'm> Widener<'a, 'm> {
         let (module, lanes) = (builder.module, mask.ty().len());
         Self {
             item,
+            in_groups: item.sees_groups(),
             module,
             cpu,
             lanes,
@@ -296,8 +299,13 @@ impl<'a, 'm> Widener<'a, 'm> {
 
     /// Whether every lane is running.
     pub fn is_full(&self) -> Value<'m> {
+        self.runs(self.lanes)
+    }
+
+    /// Whether just the first so many lanes are running.
+    pub fn runs(&self, lanes: u32) -> Value<'m> {
         let bits = self.bits(self.mask);
-        self.builder.equal(bits, bits.ty().int(-1))
+        self.builder.equal(bits, bits.ty().int((u64::MAX >> (u64::BITS - lanes)).cast_signed()))
     }
 
     /// Whether just one lane is running.
