@@ -43,6 +43,7 @@ pub fn address(service: Service, manifest: &Manifest) -> *const c_void {
         Service::Forbidden => forbidden as *const c_void,
         Service::Overlaps => overlaps as *const c_void,
         Service::Shadow => shadow as *const c_void,
+        Service::Journal => trace_services::journal as *const c_void,
         Service::Resume => trace_services::resume as *const c_void,
         Service::TraceRead => trace_services::read as *const c_void,
         Service::TraceWrite => trace_services::write as *const c_void,

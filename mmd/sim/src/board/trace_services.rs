@@ -10,6 +10,7 @@ use fabricl_sim::shared::to_usize;
 
 use crate::check::async_copy::Request;
 use crate::check::ivdep::Pragma;
+use crate::check::race::Journal;
 use crate::context::Context;
 use crate::pointer::untagged;
 
@@ -29,25 +30,34 @@ unsafe fn stored<'a>(address: u64, len: u64) -> &'a [u8] {
     }
 }
 
+pub extern "C" fn journal() -> usize {
+    Context::of_caller()
+        .trace(|trace| Some(trace.tracker.journal.address()))
+        .unwrap_or_else(Journal::closed)
+}
+
 pub extern "C" fn resume(item: u64, local_id: u64, from: u32) {
     Context::of_caller().trace(|trace| trace.resume(item, local_id, from));
 }
 
 pub extern "C" fn read(address: u64, len: u64, site: SiteId, mode: u32) {
     let (at, how) = ((address & ADDRESS_MASK, len), (site, Mode::numbered(mode.into())));
-    Context::of_caller().trace(|trace| trace.access(at, how, false, &[]));
+    Context::of_caller().trace(|trace| trace.tracker.access(at, how, false, &[]));
 }
 
 pub unsafe extern "C" fn write(address: u64, len: u64, site: SiteId, mode: u32) {
     let (at, mode) = ((address & ADDRESS_MASK, len), Mode::numbered(mode.into()));
     // SAFETY: a plain write comes before its call.
     let data = if mode == Mode::Plain { unsafe { stored(address, len) } } else { &[] };
-    Context::of_caller().trace(|trace| trace.access(at, (site, mode), true, data));
+    Context::of_caller().trace(|trace| trace.tracker.access(at, (site, mode), true, data));
 }
 
 pub extern "C" fn synchronise<const RELEASES: bool>(address: u64, mode: u32) {
     let (address, mode) = (address & ADDRESS_MASK, Mode::numbered(mode.into()));
-    Context::of_caller().trace(|trace| trace.synchronise(address, mode, RELEASES));
+    Context::of_caller().trace(|trace| match RELEASES {
+        true => trace.tracker.release(address, mode),
+        false => trace.tracker.acquire(address, mode),
+    });
 }
 
 pub extern "C" fn start_copy(
@@ -71,7 +81,7 @@ pub unsafe extern "C" fn wait_for_copies(list: u64, count: u32, site: SiteId) {
     // SAFETY: the kernel passes that many events. If it does not, that is its own bad access.
     let events: Vec<_> =
         (0..count as usize).map(|at| unsafe { list.add(at).read_unaligned() }).collect();
-    Context::of_caller().trace(|trace| trace.copies.wait(site, &events));
+    Context::of_caller().trace(|trace| trace.wait_for_copies(site, &events));
 }
 
 pub extern "C" fn trip(

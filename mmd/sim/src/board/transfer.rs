@@ -118,8 +118,8 @@ unsafe fn once(
     // SAFETY: the caller's promise, passed on.
     let item = unsafe { self::item(channel, access, item) };
     let clocks = context.instance.item_clocks.get(access.channel as usize);
-    if let Some(clocks) = clocks.filter(|_| access.is_write) {
-        before_write(context, clocks);
+    if let Some(clocks) = clocks {
+        before_transfer(context, clocks, access.is_write);
     }
     let moved = or_abandon(context, channel.transfer(item, &context.fiber, will_wait));
     if moved {
@@ -138,10 +138,11 @@ unsafe fn once(
     moved
 }
 
-/// For the check for races: the next item carries all that the kernel knows.
+/// For the check for races: the next item carries all that the kernel knows, and a read may wait for ever.
 #[inline(never)]
-fn before_write(context: &Context<'_>, clocks: &ItemClocks) {
-    context.trace(|trace| trace.tracker.send(clocks));
+fn before_transfer(context: &Context<'_>, clocks: &ItemClocks, is_write: bool) {
+    context
+        .trace(|trace| if is_write { trace.tracker.send(clocks) } else { trace.tracker.flush() });
 }
 
 #[inline(never)]

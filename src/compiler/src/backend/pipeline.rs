@@ -89,6 +89,7 @@ pub const PIPELINE: &[(&Pass, Condition)] = &[
     (&llvm::FINISH,                optimising),
     (&masks::WIDEN_MASKS,          optimising_without_mask_registers),
     (&services::LOWER_GUARDS,      checking),
+    (&check::WRITE_JOURNAL,        |it| optimising(it) && it.options.checks(Kind::Race)),
     (&probes::LOWER_PROBES,        profiling),
     (&traps::TRAP_UNREACHABLE,     always),
     (&services::BIND_SERVICES,     always),

@@ -9,6 +9,7 @@
 //! loaded while other designs run. Program-scope variables lie in the block at [`STATICS_BASE`].
 
 pub mod check;
+pub mod journal;
 pub mod trace;
 
 use std::ffi::c_void;
@@ -203,6 +204,8 @@ pub enum Service {
     /// `i64 ()`: a trip begins of a loop in which one whose polls all fail changes only counts, by
     /// constant steps. Returns how many such trips the loop is to skip, since they have been accounted for.
     SkipTrips,
+    /// `ptr ()`: the caller's [`journal`]. It stays where it is.
+    Journal,
 }
 
 /// The bits of [`Service::NoteMemoryUse`]. A store that is known to change nothing counts as a load.
@@ -221,7 +224,7 @@ pub mod memory_use {
 
 impl Service {
     /// Every service, in the table's order.
-    pub const ALL: [Self; 32] = [
+    pub const ALL: [Self; 33] = [
         Self::Printf,
         Self::ChannelRead,
         Self::ChannelWrite,
@@ -254,6 +257,7 @@ impl Service {
         Self::Counters,
         Self::Sample,
         Self::SkipTrips,
+        Self::Journal,
     ];
 
     /// The function that stands for the service in IR, until calls to it are sent through the table.
@@ -291,6 +295,7 @@ impl Service {
             Self::Counters => "__fabricl_counters",
             Self::Sample => "__fabricl_sample",
             Self::SkipTrips => "__fabricl_skip_trips",
+            Self::Journal => "__fabricl_journal",
         }
     }
 }

@@ -144,12 +144,6 @@ impl<T> Copies<T> {
         self.item == self.first_item
     }
 
-    /// Whether a copy has yet to be waited for.
-    #[inline]
-    pub fn any_pending(&self) -> bool {
-        !self.pending.is_empty()
-    }
-
     /// The running work-item has reached a barrier or its end, and `item` runs next.
     #[inline]
     pub fn switch_to(&mut self, item: u64) {
@@ -157,6 +151,11 @@ impl<T> Copies<T> {
             self.blame(request.site, Fault::Missed);
         }
         (self.item, self.position) = (item, 0);
+    }
+
+    /// The running work-item is `item`. It may have taken over unannounced, if no copy had been started.
+    pub fn catch_up(&mut self, item: u64) {
+        self.item = item;
     }
 
     /// The running work-item lets others run, and may start more copies later.

@@ -9,7 +9,7 @@ use fabricl_format::abi::trace::Mode;
 use fabricl_format::finding::{Finding, Kind};
 
 use super::caller::{Caller, Incident, WorkItem, at};
-use super::history::{Access, Conflict, History, MAX_BYTES, Maker, Record, Stamp};
+use super::history::{Access, Conflict, History, MAX_BYTES, Maker, Past, Record, Stamp};
 
 /// What earlier runs of a loop have left cannot conflict any more, and is dropped once it takes so much.
 const STALE_BYTES: usize = 4 << 20;
@@ -113,13 +113,13 @@ impl Promises {
         let stamp = Stamp::new(if is_awaited { 0 } else { trips }, 0);
         let record = Record { stamp, maker: Maker::new(0, site, Mode::Plain) };
         let access = Access { address, len, record, is_write: data.is_some() };
-        let precedes = |earlier: Record| {
+        let past = Past::new(earlier_trips, |earlier: Record| {
             let trip = earlier.stamp.time();
-            trip <= earlier_trips || trip >= own_trip || trips - trip >= safelen
-        };
+            trip >= own_trip || trips - trip >= safelen
+        });
         let end =
             |site, trip: u64, is_write| Use { site, trip: trip - earlier_trips - 1, is_write };
-        promise.history.access(&access, data.unwrap_or_default(), precedes, |conflict| {
+        promise.history.access(&access, data.unwrap_or_default(), past, |conflict| {
             let Conflict { earlier, earlier_is_write, later_is_write, .. } = conflict;
             // One store keeps its own writes in order.
             if earlier_is_write && earlier.maker.site() == site {

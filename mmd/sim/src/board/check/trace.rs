@@ -1,10 +1,9 @@
 //! One task's part of the checks that follow its accesses: races, asynchronous copies and `ivdep`.
 
-use std::ops::Range;
 use std::sync::{Arc, Once};
 
 use fabricl_format::abi::check::SiteId;
-use fabricl_format::abi::trace::{Mode, resumed};
+use fabricl_format::abi::trace::resumed;
 use fabricl_format::board::Size;
 use fabricl_format::finding::{Checks, Kind};
 use fabricl_sim::shared::message::Event;
@@ -24,20 +23,9 @@ pub struct Trace {
     pub tracker: Tracker,
     pub copies: Copies<Box<Deferred>>,
     pub promises: Promises,
-    local: Range<u64>,
-    private: [Range<u64>; 2],
     /// The work-items of a full group.
     group_items: u64,
     is_autorun: bool,
-    /// The local id of the work-item that last resumed.
-    last_local_id: u64,
-}
-
-/// The memories that work-items share.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Memory {
-    Local,
-    Global,
 }
 
 impl Trace {
@@ -49,17 +37,13 @@ impl Trace {
         code: &Arc<Code>,
         kernel: usize,
     ) -> Option<Box<Self>> {
-        let range = |range: &Range<usize>| range.start as u64..range.end as u64;
         caller.board.settings.checks.intersection(TRACED).any().then(|| {
             Box::new(Self {
-                tracker: Tracker::new(races, code, kernel, caller.unit, caller.run),
+                tracker: Tracker::new(races, caller, code, kernel),
                 copies: Copies::default(),
                 promises: Promises::default(),
-                local: range(&caller.layout.local),
-                private: [&caller.layout.stack, &caller.layout.scratch].map(range),
                 group_items: caller.run.group_items(),
                 is_autorun: caller.run.launched.is_none(),
-                last_local_id: 0,
             })
         })
     }
@@ -73,8 +57,15 @@ impl Trace {
         }
     }
 
+    /// The kernel may change work-items without a word, until something needs to hear of each.
+    fn follow_each_item(&mut self) {
+        self.tracker.journal.insist();
+        self.copies.catch_up(self.tracker.journal.item());
+    }
+
     #[inline(never)]
     fn resume_in_sub_group(&mut self, item: u64, local_id: u64, from: u32, number: usize) {
+        self.follow_each_item();
         if from & resumed::PAUSE != 0 {
             self.copies.pause();
             return self.tracker.pause();
@@ -96,7 +87,7 @@ impl Trace {
     #[inline(always)]
     fn resume_in_order(&mut self, item: u64, local_id: u64, from: u32) {
         self.copies.switch_to(item);
-        if local_id <= std::mem::replace(&mut self.last_local_id, local_id) {
+        if local_id <= self.tracker.journal.replace_local_id(local_id) {
             self.next_stretch(from);
         }
         self.tracker.switch_to(item);
@@ -113,35 +104,9 @@ impl Trace {
         self.tracker.pass_barrier(from);
     }
 
-    #[inline(always)]
-    fn memory(&self, address: u64) -> Option<Memory> {
-        if self.local.contains(&address) {
-            return (self.group_items > 1 || self.copies.any_pending()).then_some(Memory::Local);
-        }
-        (!self.private.iter().any(|part| part.contains(&address))).then_some(Memory::Global)
-    }
-
-    /// The running work-item accesses some bytes. `data` is what a plain write has stored.
-    #[inline(always)]
-    pub fn access(&mut self, at: (u64, u64), how: (SiteId, Mode), is_write: bool, data: &[u8]) {
-        match self.memory(at.0) {
-            Some(Memory::Local) => self.tracker.local_access(at, how, is_write, data),
-            Some(Memory::Global) => self.tracker.global_access(at, how, is_write, data),
-            None => {}
-        }
-    }
-
-    /// It is about to make an atomic or volatile write, or has made such a read.
-    pub fn synchronise(&mut self, address: u64, mode: Mode, is_write: bool) {
-        match self.memory(address).map(|memory| memory == Memory::Local) {
-            Some(is_local) if is_write => self.tracker.release(is_local, mode),
-            Some(is_local) => self.tracker.acquire(is_local, mode),
-            None => {}
-        }
-    }
-
     /// It starts an asynchronous copy. Returns the event of that.
     pub fn start_copy(&mut self, request: Request) -> u64 {
+        self.follow_each_item();
         if self.copies.is_first() {
             self.tracker.start_copy(self.group_items == 1);
         }
@@ -153,6 +118,12 @@ impl Trace {
         if let Some(accesses) = self.tracker.end_copy() {
             self.copies.attach(accesses);
         }
+    }
+
+    /// It waits for the copies that have these events.
+    pub fn wait_for_copies(&mut self, site: SiteId, events: &[u64]) {
+        self.follow_each_item();
+        self.copies.wait(site, events);
     }
 
     /// The task ends: after its last work-item if it `is_complete`, and otherwise wherever it is.

@@ -8,15 +8,19 @@
 //! ordered after both only if their makers have met. A record that is dropped can hide a conflict,
 //! but never makes one up.
 
+mod cursors;
 mod page;
+mod plane;
 mod record;
 
 use std::ops::Range;
 
 use fabricl_sim::shared::to_usize;
 
-use self::page::{PAGE, PAGE_SHIFT, Page};
-pub use self::record::{Access, Conflict, Maker, Record, Series, Stamp};
+pub use self::cursors::{Batch, Cursors, split_data, split_words};
+use self::page::Page;
+use self::plane::{PAGE, PAGE_SHIFT};
+pub use self::record::{Access, Conflict, Maker, Past, Record, Stamp};
 
 /// The pages in one table.
 const TABLE: usize = 512;
@@ -46,52 +50,18 @@ impl Default for History {
 
 impl History {
     /// Remembers an access, and gives `found` each earlier one with which it conflicts. `data` is what
-    /// a kernel's plain write has stored: to store the same as another is no conflict. `precedes`
-    /// says whether an earlier access is ordered before it, and must hold for a time of 0.
+    /// a kernel's plain write has stored: to store the same as another is no conflict.
     #[inline(always)]
     pub fn access(
         &mut self,
         access: &Access,
         data: &[u8],
-        precedes: impl Fn(Record) -> bool,
+        past: Past<impl Fn(Record) -> bool>,
         found: impl FnMut(Conflict),
     ) {
         let page = self.page_at_hand(access.address);
-        if page.and_then(|page| page.access_quickly(access, data, &precedes)).is_none() {
-            self.access_fully(access, data, precedes, found);
-        }
-    }
-
-    /// The same for each access of a series. `precedes` is also given who makes that.
-    #[inline(always)]
-    pub fn access_series(
-        &mut self,
-        series: &Series,
-        data: &[u8],
-        precedes: impl Fn(Record, Maker) -> bool,
-        mut found: impl FnMut(Conflict),
-    ) {
-        let (len, mut done) = (series.first.len, 0);
-        let data_of = |indices: Range<u64>| {
-            data.get(to_usize(indices.start * len)..to_usize(indices.end * len)).unwrap_or_default()
-        };
-        while done < series.count {
-            let first = series.nth(done);
-            let room = PAGE as u64 - first.address % PAGE as u64;
-            let count = (series.count - done).min(room >> len.max(1).ilog2()).max(1);
-            let (part, indices) = (Series { first, count, ..*series }, done..done + count);
-            done += count;
-            if count > 1 && len.is_power_of_two() {
-                let (page, bytes) = self.page(first.address);
-                if page.access_series(&part, data_of(indices.clone()), bytes, &precedes).is_some() {
-                    continue;
-                }
-            }
-            for index in indices {
-                let access = series.nth(index);
-                let precedes = |earlier| precedes(earlier, access.record.maker);
-                self.access(&access, data_of(index..index + 1), precedes, &mut found);
-            }
+        if page.and_then(|page| page.access_quickly(access, data, &past)).is_none() {
+            self.access_fully(access, data, past, found);
         }
     }
 
@@ -100,7 +70,7 @@ impl History {
         &mut self,
         access: &Access,
         mut data: &[u8],
-        precedes: impl Fn(Record) -> bool,
+        past: Past<impl Fn(Record) -> bool>,
         mut found: impl FnMut(Conflict),
     ) {
         let (mut address, mut left) = (access.address, to_usize(access.len));
@@ -115,7 +85,7 @@ impl History {
                     (start + offset as u64, access.record, access.is_write);
                 found(Conflict { address, earlier, earlier_is_write, later, later_is_write });
             };
-            page.access(offset..offset + len, access, here, bytes, &precedes, found);
+            page.access(offset..offset + len, access, here, bytes, &past, found);
             (address, left, data) = (address.wrapping_add(len as u64), left - len, rest);
         }
     }
@@ -187,6 +157,7 @@ impl History {
 
 #[cfg(test)]
 mod tests {
+    use fabricl_format::abi::journal::{self, Sort};
     use fabricl_format::abi::trace::Mode;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
@@ -203,8 +174,8 @@ mod tests {
     fn conflicts(history: &mut History, access: &Access, value: u8) -> Vec<Conflict> {
         let (item, mut found) = (access.record.maker.item(), Vec::new());
         let data = vec![value; if access.is_write { to_usize(access.len) } else { 0 }];
-        let precedes = |it: Record| it.stamp.time() == 0 || it.maker.item() == item;
-        history.access(access, &data, precedes, |it| found.push(it));
+        let past = Past::new(0, |it: Record| it.maker.item() == item);
+        history.access(access, &data, past, |it| found.push(it));
         found
     }
 
@@ -264,28 +235,36 @@ mod tests {
             }
         }
 
+        /// Each batch has a time of its own. The model goes the long way, and nothing is settled for it.
         #[test]
-        fn a_series_has_the_conflicts_of_its_accesses(
-            all in prop::collection::vec(
-                (0..3u64, 1000..1040u64, prop::sample::select(&[2, 4, 4, 4, 12][..]), 1..30u64, 0..2u64,
-                 prop::bool::weighted(0.3)), 0..12),
+        fn no_short_cut_changes_a_conflict(
+            batches in prop::collection::vec((0..3u64, prop::collection::vec(
+                (0..3u64, 1016..1032u64, prop::sample::select(&[2, 4, 4, 4, 4, 4, 4, 8, 16][..]),
+                 prop::bool::weighted(0.3), prop::bool::weighted(0.1)), 0..24)), 0..8),
         ) {
-            let [mut whole, mut apart] = [(); 2].map(|()| (History::default(), Vec::new()));
-            for (time, (item, word, len, count, step, is_write)) in (1..).zip(all) {
-                let mut series = Series { first: access(item, 4 * word, len, is_write), count, step };
-                series.first.record.stamp = Stamp::new(time, 0);
-                let precedes = |it: Record, by: Maker| it.stamp.time() <= time / 4 * 3 || by.has_made(it);
-                let data = vec![item.to_le_bytes()[0]; if is_write { to_usize(count * len) } else { 0 }];
-                whole.0.access_series(&series, &data, precedes, |it| whole.1.push((it.earlier, it.later)));
-                for one in (0..count).map(|index| series.nth(index)) {
-                    let data = data.get(..to_usize(len)).unwrap_or_default();
-                    let precedes = |it| precedes(it, one.record.maker);
-                    apart.0.access(&one, data, precedes, |it| apart.1.push((it.earlier, it.later)));
+            let [mut quick, mut model] = [(); 2].map(|()| (History::default(), Vec::new()));
+            let (mut cursors, key) = (Cursors::default(), |it: Conflict| (it.address, it.earlier, it.later));
+            for (time, (lag, accesses)) in (3..).zip(batches) {
+                let (stamp, settled) = (Stamp::new(time, 0), time - 1 - lag);
+                let mut batch = Batch::new(&mut cursors, [(&mut quick.0, settled)], stamp);
+                for (item, word, len, is_write, is_atomic) in accesses {
+                    let mode = if is_atomic { Mode::Atomic } else { Mode::Plain };
+                    let (maker, sort) = (Maker::new(item, 7, mode), Sort::of(is_write, mode));
+                    let new = Access { address: 4 * word, len, record: Record { stamp, maker }, is_write };
+                    let data = vec![u8::from(item == 0); if sort == Sort::PlainWrite { to_usize(len) } else { 0 }];
+                    let (tagged, shape) = (new.address | item << 60, journal::shape(sort, len).unwrap());
+                    let mut entry = [tagged, maker.bits(), shape].map(u64::to_ne_bytes).concat();
+                    entry.extend(&data);
+                    entry.resize(to_usize(sort.entry_bytes(len)), 0);
+                    let takes = |batch: &mut Batch<'_, 1>| batch.take(&entry, |it, by, _| by.has_made(it)).is_empty();
+                    if !(takes(&mut batch) || batch.open(0, [tagged, new.address], shape) && takes(&mut batch)) {
+                        batch.access(0, &new, &data, |it| maker.has_made(it), |it| quick.1.push(key(it)));
+                    }
+                    let past = Past::new(0, |it: Record| it.stamp.time() <= settled || maker.has_made(it));
+                    model.0.access_fully(&new, &data, past, |it| model.1.push(key(it)));
                 }
             }
-            whole.1.dedup();
-            apart.1.dedup();
-            prop_assert_eq!(whole.1, apart.1);
+            prop_assert_eq!(quick.1, model.1);
         }
     }
 }

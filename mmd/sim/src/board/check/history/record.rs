@@ -1,24 +1,33 @@
 //! What is remembered of an access.
 
 use fabricl_format::abi::check::SiteId;
+use fabricl_format::abi::journal::{self, ITEM_SHIFT, MODE_BITS};
 use fabricl_format::abi::trace::Mode;
 use fabricl_sim::shared::to_usize;
 
 const CHAIN_BITS: u32 = 20;
-const MODE_BITS: u32 = 3;
-const SITE_BITS: u32 = 21;
+const SITE_BITS: u32 = ITEM_SHIFT - MODE_BITS;
 
 /// When an access was made, and in which chain of commands. Times start at 1.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Stamp(u64);
 
 impl Stamp {
     /// The number of chains that can be told apart.
     pub const CHAINS: usize = 1 << CHAIN_BITS;
 
+    /// That of no access.
+    pub const NEVER: Self = Self(0);
+
     #[inline]
     pub fn new(time: u64, chain: usize) -> Self {
         Self(time << CHAIN_BITS | (chain % Self::CHAINS) as u64)
+    }
+
+    /// The highest that has this time.
+    #[inline]
+    pub fn last_of(time: u64) -> Self {
+        Self::new(time, Self::CHAINS - 1)
     }
 
     #[inline]
@@ -37,31 +46,38 @@ impl Stamp {
 pub struct Maker(u64);
 
 impl Maker {
-    /// One to whom no earlier access belongs.
-    pub const NOBODY: Self = Self(Mode::Copy as u64);
-
     /// Only the low 40 bits of `item` are kept.
     #[inline]
     pub fn new(item: u64, site: SiteId, mode: Mode) -> Self {
-        let site = if site >> SITE_BITS == 0 { site.into() } else { 0 };
-        Self((item << SITE_BITS | site) << MODE_BITS | mode as u64)
+        Self(journal::maker(item, site, mode))
+    }
+
+    /// The one that is this word of a journal.
+    #[inline(always)]
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    /// Whether an earlier access names the same work-item.
+    #[inline(always)]
+    pub fn shares_item(self, earlier: Record) -> bool {
+        Self(self.0 ^ earlier.maker.0).item() == 0
     }
 
     /// Whether its own work-item made an earlier access. A copy is made by none.
     #[inline(always)]
     pub fn has_made(self, earlier: Record) -> bool {
-        earlier.maker.item() == self.item() && self.mode() != Mode::Copy
+        self.shares_item(earlier) && self.mode() != Mode::Copy
     }
 
     #[inline]
     pub fn item(self) -> u64 {
-        self.0 >> (SITE_BITS + MODE_BITS)
-    }
-
-    /// The same, but for a work-item whose number is higher by this much.
-    #[inline(always)]
-    pub fn later(self, items: u64) -> Self {
-        Self(self.0.wrapping_add(items << (SITE_BITS + MODE_BITS)))
+        self.0 >> ITEM_SHIFT
     }
 
     #[inline]
@@ -102,21 +118,27 @@ pub struct Conflict {
     pub later_is_write: bool,
 }
 
-/// Accesses of one site to neighbouring bytes, as a loop or a row of work-items makes them.
-#[derive(Debug, Clone, Copy)]
-pub struct Series {
-    pub first: Access,
-    pub count: u64,
-    /// What each adds to the work-item: 0 or 1.
-    pub step: u64,
+/// What is ordered before an access.
+pub struct Past<F> {
+    settled: Stamp,
+    also: F,
 }
 
-impl Series {
-    /// Its access with this index.
+impl<F: Fn(Record) -> bool> Past<F> {
+    /// All accesses up to the time `settled`, in whichever chain, and the later ones that pass a test.
     #[inline(always)]
-    pub fn nth(&self, index: u64) -> Access {
-        let Access { address, len, record, is_write } = self.first;
-        let record = Record { maker: record.maker.later(index * self.step), ..record };
-        Access { address: address.wrapping_add(index * len), len, record, is_write }
+    pub fn new(settled: u64, also: F) -> Self {
+        Self { settled: Stamp::last_of(settled), also }
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, earlier: Record) -> bool {
+        earlier.stamp <= self.settled || (self.also)(earlier)
+    }
+
+    /// It holds every access that has this stamp or a lower one.
+    #[inline(always)]
+    pub fn settled(&self) -> Stamp {
+        self.settled
     }
 }

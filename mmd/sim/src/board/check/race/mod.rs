@@ -12,10 +12,14 @@
 //! missed, but none is made up.
 
 mod commands;
-mod log;
+mod conflicts;
+mod journal;
+mod latest;
+mod memories;
 mod report;
 mod sub_groups;
 mod tracker;
+mod view;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -25,13 +29,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use fabricl_format::abi::trace::Mode;
 use fabricl_format::finding::Finding;
-use fabricl_format::order::{Clock, MAX_CHAINS};
+use fabricl_format::order::Clock;
 use fabricl_sim::shared::message::HostAccess;
 
 use self::commands::Commands;
+use self::conflicts::Conflicts;
+pub use self::journal::Journal;
+use self::latest::Latest;
 use self::report::{Distance, Party, Race};
 pub use self::tracker::{Deferred, Tracker};
-use super::history::{Access, Conflict, History, Maker, Record, Stamp};
+use self::view::is_known;
+use super::history::{Access, Conflict, History, Maker, Past, Record, Stamp};
 use crate::allocations::Allocations;
 use crate::lock::{SpinLock, rank};
 
@@ -46,6 +54,7 @@ pub struct Races {
 #[derive(Default)]
 struct Global {
     history: History,
+    latest: Latest,
     commands: Commands,
     /// All that has been released by atomics and flags, at whichever address.
     atomics: Clock,
@@ -59,32 +68,6 @@ impl Global {
         let mut clock = self.outside.clone();
         clock.join(&self.commands.ended);
         clock
-    }
-}
-
-/// Whether an access of another command comes before those of one that knows `clock`. A launch
-/// whose place the runtime has not given, such as an autorun kernel's, has a chain beyond the clocks.
-#[inline(always)]
-fn is_known(stamp: Stamp, clock: &Clock) -> bool {
-    stamp.time() <= clock.get(stamp.chain()) || stamp.chain() >= MAX_CHAINS
-}
-
-/// The conflicts met so far, one for each pair of sites.
-#[derive(Default)]
-struct Conflicts {
-    seen: HashSet<(u32, u32, usize)>,
-    last: Option<(u32, u32, usize)>,
-    new: Vec<Conflict>,
-}
-
-impl Conflicts {
-    #[cold]
-    fn add(&mut self, conflict: Conflict) {
-        let Conflict { earlier, later, .. } = conflict;
-        let key = (later.maker.site(), earlier.maker.site(), earlier.stamp.chain());
-        if self.last.replace(key) != Some(key) && self.seen.insert(key) {
-            self.new.push(conflict);
-        }
     }
 }
 
@@ -109,10 +92,12 @@ impl Races {
         let mut clock = global.commands.begin(&order, &party, now);
         clock.join(&global.outside);
         let (stamp, maker) = (Stamp::new(now, order.chain), Maker::new(0, 0, Mode::Host));
+        let settled = global.latest.settled(&clock, now);
+        global.latest.raise(order.chain, now);
         for (address, len) in ranges {
             let access = Access { address, len, record: Record { stamp, maker }, is_write };
-            let precedes = |earlier: Record| is_known(earlier.stamp, &clock);
-            global.history.access(&access, &[], precedes, |conflict| conflicts.add(conflict));
+            let past = Past::new(settled, |earlier: Record| is_known(earlier.stamp, &clock));
+            global.history.access(&access, &[], past, |conflict| conflicts.add(conflict));
         }
         global.commands.end(order.chain, clock);
         drop(global);

@@ -28,6 +28,12 @@ impl<T: Default> SubGroups<T> {
         self.all.clear();
     }
 
+    /// Whether none has started, as in a kernel that does not use them.
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     fn running(&mut self) -> &mut SubGroup<T> {
         self.all.resize_with(self.all.len().max(self.number + 1), SubGroup::default);
         &mut self.all[self.number]

@@ -1,115 +1,36 @@
 //! Follows one launch, whose work-items run one at a time.
 //!
-//! Local memory is tested at once. Accesses to global memory are logged, and tested in batches:
-//! always before anything could tell another kernel that they have happened.
+//! Their accesses gather in its [`Journal`], and are tested in batches: before what precedes them changes,
+//! and before anything could tell another kernel that they have happened.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use fabricl_format::abi::check::SiteId;
 use fabricl_format::abi::trace::{Mode, resumed};
 use fabricl_format::finding::Finding;
 use fabricl_format::order::{Clock, MAX_CHAINS};
+use fabricl_sim::shared::to_usize;
 
-use super::log::Log;
+use super::journal::Journal;
+use super::memories::{Memories, Tester};
 use super::report::{Distance, Party};
 use super::sub_groups::SubGroups;
-use super::{Conflicts, Races, is_known};
-use crate::check::history::{Access, History, MAX_BYTES, Maker, Record, Series, Stamp};
+use super::view::{Horizon, Memory, Order, Released, View};
+use super::{Global, Races};
+use crate::check::caller::Caller;
+use crate::check::history::{Access, MAX_BYTES, Maker, Record, Stamp};
 use crate::code::Code;
 use crate::item_clocks::ItemClocks;
-use crate::run::Run;
-
-/// The times up to which a work-item has learnt of others' accesses by acquiring.
-#[derive(Clone, Copy, Default)]
-struct Horizon {
-    /// Of its own group.
-    group: u64,
-    /// Of any group.
-    launch: u64,
-}
-
-impl Horizon {
-    fn join(&mut self, other: Self) {
-        *self = Self { group: self.group.max(other.group), launch: self.launch.max(other.launch) };
-    }
-}
-
-/// What the releases to one memory have passed on.
-#[derive(Clone, Copy, Default)]
-struct Released {
-    by_all: Horizon,
-    /// The work-item that made the last ones, and what the others had passed on before.
-    last_item: u64,
-    by_others: Horizon,
-}
-
-impl Released {
-    fn add(&mut self, item: u64, horizon: Horizon) {
-        self.by_others = self.seen_by(item);
-        self.last_item = item;
-        self.by_all.join(horizon);
-    }
-
-    /// A work-item learns nothing from its own, though their times cover others' accesses.
-    fn seen_by(&self, item: u64) -> Horizon {
-        if item == self.last_item { self.by_others } else { self.by_all }
-    }
-}
-
-/// What of its own chain comes before a work-item's next access. Each time is the last of its kind.
-#[derive(Clone, Copy, Default)]
-struct View {
-    before_launch: u64,
-    before_group: u64,
-    before_global_fence: u64,
-    before_local_fence: u64,
-    horizon: Horizon,
-}
-
-impl View {
-    #[inline(always)]
-    fn sees_global(&self, time: u64) -> bool {
-        let in_group = self.before_global_fence.max(self.horizon.group);
-        time <= self.before_launch.max(self.horizon.launch)
-            || time > self.before_group && time <= in_group
-    }
-
-    #[inline(always)]
-    fn sees_local(&self, time: u64) -> bool {
-        time <= self.before_local_fence.max(self.horizon.group).max(self.horizon.launch)
-    }
-}
-
-/// All that comes before a work-item's accesses to global memory.
-struct Past<'a> {
-    chain: usize,
-    has_order: bool,
-    clock: &'a Clock,
-    view: View,
-    sub_groups: &'a SubGroups<Horizon>,
-}
-
-impl Past<'_> {
-    #[inline(always)]
-    fn holds(&self, earlier: Record, maker: Maker) -> bool {
-        match earlier.stamp.chain() == self.chain {
-            true => {
-                self.view.sees_global(earlier.stamp.time())
-                    || maker.has_made(earlier)
-                    || self.sub_groups.orders(earlier, false)
-            }
-            false => is_known(earlier.stamp, self.clock) || !self.has_order,
-        }
-    }
-}
 
 /// The accesses of an asynchronous copy. They may happen at any time until it is waited for, so they
 /// are tested then, but against what came before its start.
 #[derive(Default)]
 pub struct Deferred {
     view: View,
-    local: Log,
-    global: Log,
+    accesses: Vec<Access>,
+    /// What the writes have stored, end to end.
+    data: Vec<u8>,
 }
 
 /// See the module's description.
@@ -119,29 +40,26 @@ pub struct Tracker {
     chain: usize,
     /// What it knows of other chains. Its work-items share that.
     clock: Clock,
-    /// The time of its accesses, and the one before.
-    now: u64,
+    /// The stamp of its accesses, and the time before that.
+    now: Stamp,
     closed: u64,
-    /// Whether any access has the time `now`.
+    /// Whether any access that has been tested has that stamp.
     is_dirty: bool,
-    /// The global linear id of the running work-item.
-    item: u64,
+    /// It also says which work-item runs.
+    pub journal: Rc<Journal>,
     view: View,
     /// What all of the group had acquired at its last barrier, and what any has by now.
     shared_horizon: Horizon,
     next_horizon: Horizon,
     /// Each keeps what any of its work-items has acquired, which their functions may pass on.
     sub_groups: SubGroups<Horizon>,
-    /// Its releases to global memory, and to local.
+    /// Its releases to each [`Memory`].
     released: [Released; 2],
     /// The last time that it has passed on through a channel.
     sent: u64,
-    local: History,
-    log: Log,
+    memories: Memories,
     /// The copy that is being made.
     copy: Option<Box<Deferred>>,
-    local_conflicts: Conflicts,
-    global_conflicts: Conflicts,
     /// What is to be reported.
     pub findings: Vec<Finding>,
     /// Whether the history of global memory has had to start afresh.
@@ -152,11 +70,11 @@ impl Tracker {
     /// Starts to follow a launch, or a replica of an autorun kernel, of the kernel with this index.
     pub fn new(
         races: &'static Races,
+        caller: &Caller<'_>,
         code: &Arc<Code>,
         kernel: usize,
-        unit: u32,
-        run: &Run,
     ) -> Self {
+        let &Caller { unit, run, layout, .. } = caller;
         let party = Arc::new(Party::launch(code, kernel, unit, run));
         let mut global = races.global.lock();
         let start = races.tick();
@@ -171,21 +89,18 @@ impl Tracker {
             party,
             chain,
             clock,
-            now: races.tick(),
+            now: Stamp::new(races.tick(), chain),
             closed: start,
             is_dirty: false,
-            item: 0,
+            journal: Journal::new(),
             view: View { before_launch: start, ..View::default() },
             shared_horizon: Horizon::default(),
             next_horizon: Horizon::default(),
             sub_groups: SubGroups::default(),
             released: Default::default(),
             sent: 0,
-            local: History::default(),
-            log: Log::default(),
+            memories: Memories::new(layout),
             copy: None,
-            local_conflicts: Conflicts::default(),
-            global_conflicts: Conflicts::default(),
             findings: Vec::new(),
             has_overflowed: false,
         }
@@ -211,7 +126,8 @@ impl Tracker {
         let before_launch = if follows { time } else { self.view.before_launch };
         self.view =
             View { before_launch, before_group: time, before_local_fence: time, ..View::default() };
-        (self.shared_horizon, self.next_horizon, self.released[1]) = Default::default();
+        (self.shared_horizon, self.next_horizon, self.released[Memory::Local as usize]) =
+            Default::default();
         self.sub_groups.clear();
     }
 
@@ -228,14 +144,12 @@ impl Tracker {
     }
 
     /// Another work-item runs.
-    #[inline]
     pub fn switch_to(&mut self, item: u64) {
-        let (own, shared) = (self.view.horizon, self.shared_horizon);
-        if (own.group, own.launch) != (shared.group, shared.launch) {
+        if self.view.horizon != self.shared_horizon {
             self.flush();
-            self.view.horizon = shared;
+            self.view.horizon = self.shared_horizon;
         }
-        self.item = item;
+        self.journal.set_item(item);
     }
 
     /// That work-item is of the sub-group with this number, and comes from where the bits of [`resumed`] say.
@@ -245,10 +159,10 @@ impl Tracker {
             self.sub_groups.number = number;
         }
         if from & resumed::START != 0 {
-            self.sub_groups.add(self.item);
+            self.sub_groups.add(self.journal.item());
         }
         let kept = *self.sub_groups.kept();
-        if from & resumed::TURN != 0 && (kept.group, kept.launch) != (0, 0) {
+        if from & resumed::TURN != 0 && kept != Horizon::default() {
             self.flush();
             self.view.horizon.join(kept);
         }
@@ -267,110 +181,58 @@ impl Tracker {
         }
     }
 
-    /// The running work-item has accessed global memory. `data` is what a plain write has stored.
-    #[inline(always)]
-    pub fn global_access(
+    /// The running work-item has accessed some bytes. `data` is what a plain write has stored.
+    pub fn access(
         &mut self,
-        at: (u64, u64),
-        how: (SiteId, Mode),
+        (address, len): (u64, u64),
+        (site, mode): (SiteId, Mode),
         is_write: bool,
         data: &[u8],
     ) {
-        let ((address, len), (site, mode)) = (at, how);
+        let mode = if self.copy.is_some() { Mode::Copy } else { mode };
+        let record = Record { stamp: self.now, maker: Maker::new(self.journal.item(), site, mode) };
+        let access = Access { address, len, record, is_write };
         if let Some(copy) = &mut self.copy {
-            let maker = Maker::new(self.item, site, Mode::Copy);
-            copy.global.push(address, len, maker, is_write, data);
-            return;
-        }
-        self.is_dirty = true;
-        if self.log.push(address, len, Maker::new(self.item, site, mode), is_write, data) {
+            copy.accesses.push(access);
+            copy.data.extend_from_slice(data);
+        } else if self.journal.push(&access, data).is_none() {
             self.flush();
+            self.test(self.view, |tester| tester.access(access, data));
         }
     }
 
-    /// The same for local memory.
-    #[inline(always)]
-    pub fn local_access(
-        &mut self,
-        at: (u64, u64),
-        how: (SiteId, Mode),
-        is_write: bool,
-        data: &[u8],
-    ) {
-        let ((address, len), (site, mode)) = (at, how);
-        if let Some(copy) = &mut self.copy {
-            let maker = Maker::new(self.item, site, Mode::Copy);
-            copy.local.push(address, len, maker, is_write, data);
-            return;
-        }
-        self.is_dirty = true;
-        let record = Record { stamp: self.stamp(), maker: Maker::new(self.item, site, mode) };
-        self.local.access(
-            &Access { address, len, record, is_write },
-            data,
-            #[inline(always)]
-            |it| {
-                self.view.sees_local(it.stamp.time())
-                    || record.maker.has_made(it)
-                    || self.sub_groups.orders(it, true)
-            },
-            |conflict| self.local_conflicts.add(conflict),
-        );
-        if !self.local_conflicts.new.is_empty() {
-            self.describe_conflicts();
-        }
-    }
-
-    #[inline(always)]
-    fn stamp(&self) -> Stamp {
-        Stamp::new(self.now, self.chain)
-    }
-
-    /// Tests what has been logged.
+    /// Tests what is in the journal.
     #[inline]
-    fn flush(&mut self) {
-        if !self.log.is_empty() {
-            self.test_global(None, self.view);
+    pub fn flush(&mut self) {
+        if !self.journal.is_empty() {
+            let journal = Rc::clone(&self.journal);
+            // SAFETY: the kernel is waiting for this call, and a tester cannot reach the journal.
+            self.test(self.view, |tester| tester.entries(unsafe { journal.take() }));
         }
     }
 
-    /// Tests the log of a copy, or else its own.
+    /// Has some accesses tested, which have the present time and come after what `view` sees.
     #[inline(never)]
-    fn test_global(&mut self, log: Option<&mut Log>, view: View) {
-        let (stamp, has_order) = (self.stamp(), self.has_order());
-        let (chain, clock, sub_groups) = (self.chain, &self.clock, &self.sub_groups);
-        let past = Past { chain, has_order, clock, view, sub_groups };
-        let (mut global, conflicts) = (self.races.global.lock(), &mut self.global_conflicts);
-        log.unwrap_or(&mut self.log).drain(stamp, |series, data| {
-            let (history, found) = (&mut global.history, |conflict| conflicts.add(conflict));
-            match series {
-                Series { first, count: 1, .. } => history.access(
-                    first,
-                    data,
-                    #[inline(always)]
-                    |earlier| past.holds(earlier, first.record.maker),
-                    found,
-                ),
-                _ => history.access_series(
-                    series,
-                    data,
-                    #[inline(always)]
-                    |earlier, maker| past.holds(earlier, maker),
-                    found,
-                ),
-            }
-        });
-        self.has_overflowed |= global.history.limit(MAX_BYTES);
+    fn test(&mut self, view: View, give: impl FnOnce(&mut Tester<'_>)) {
+        let order =
+            Order { chain: self.chain, clock: &self.clock, view, sub_groups: &self.sub_groups };
+        let mut global = self.races.global.lock();
+        let Global { history, latest, .. } = &mut *global;
+        latest.raise(self.chain, self.now.time());
+        give(&mut self.memories.tester(history, latest, order, self.now));
+        self.has_overflowed |= history.limit(MAX_BYTES);
         drop(global);
-        if !self.global_conflicts.new.is_empty() {
+        self.is_dirty = true;
+        if self.memories.conflicts.iter().any(|it| !it.new.is_empty()) {
             self.describe_conflicts();
         }
     }
 
     #[cold]
     fn describe_conflicts(&mut self) {
-        let local = self.local_conflicts.new.drain(..).map(|it| (it, Distance::Local));
-        let global = self.global_conflicts.new.drain(..).map(|conflict| {
+        let [global, local] = &mut self.memories.conflicts;
+        let local = local.new.drain(..).map(|it| (it, Distance::Local));
+        let global = global.new.drain(..).map(|conflict| {
             let earlier = conflict.earlier.stamp;
             let distance = match earlier.time() > self.view.before_group {
                 _ if earlier.chain() != self.chain => Distance::Commands,
@@ -386,9 +248,9 @@ impl Tracker {
     /// Ends the present time, if any access has it. Returns the last time that has ended.
     #[inline]
     fn close(&mut self) -> u64 {
+        self.flush();
         if std::mem::take(&mut self.is_dirty) {
-            self.flush();
-            (self.closed, self.now) = (self.now, self.races.tick());
+            (self.closed, self.now) = (self.now.time(), Stamp::new(self.races.tick(), self.chain));
             if self.has_order() {
                 self.clock.raise(self.chain, self.closed);
             }
@@ -398,17 +260,21 @@ impl Tracker {
 
     /// The running work-item comes after all that `horizon` covers.
     fn advance(&mut self, horizon: Horizon) {
+        // The next one does not.
+        self.journal.insist();
         self.view.horizon.join(horizon);
         self.next_horizon.join(horizon);
     }
 
     /// An atomic or volatile write is about to pass on what the work-item has done and seen.
-    pub fn release(&mut self, is_local: bool, mode: Mode) {
-        let time = self.close();
-        if is_local {
-            return self.released[1].add(self.item, Horizon { group: time, ..self.view.horizon });
+    pub fn release(&mut self, address: u64, mode: Mode) {
+        let Some(memory) = self.memories.map.memory(address) else { return };
+        let (time, item) = (self.close(), self.journal.item());
+        let released = &mut self.released[memory as usize];
+        if memory == Memory::Local {
+            return released.add(item, Horizon { group: time, ..self.view.horizon });
         }
-        self.released[0].add(self.item, Horizon { group: 0, launch: time });
+        released.add(item, Horizon { group: 0, launch: time });
         let mut global = self.races.global.lock();
         global.atomics.join(&self.clock);
         if mode != Mode::Atomic {
@@ -417,13 +283,14 @@ impl Tracker {
     }
 
     /// An atomic or volatile read may have seen any such write.
-    pub fn acquire(&mut self, is_local: bool, mode: Mode) {
+    pub fn acquire(&mut self, address: u64, mode: Mode) {
+        let Some(memory) = self.memories.map.memory(address) else { return };
         self.flush();
-        let released = self.released[usize::from(is_local)];
-        self.advance(released.seen_by(self.item));
+        let released = self.released[memory as usize];
+        self.advance(released.seen_by(self.journal.item()));
         // Its own atomic operation is over once it has the result, whatever the next barrier fences.
         self.next_horizon.join(released.by_all);
-        if !is_local {
+        if memory == Memory::Global {
             self.clock.join(&self.races.global.lock().atomics);
             if mode != Mode::Atomic {
                 self.receive_from_outside();
@@ -463,7 +330,7 @@ impl Tracker {
     /// Something has been read that the host may have written, having seen whatever it could.
     pub fn receive_from_outside(&mut self) {
         self.flush();
-        let flagged = self.released[0].seen_by(self.item).launch;
+        let flagged = self.released[Memory::Global as usize].seen_by(self.journal.item()).launch;
         self.advance(Horizon { group: 0, launch: self.sent.max(flagged) });
         let global = self.races.global.lock();
         self.clock.join(&global.outside);
@@ -477,22 +344,24 @@ impl Tracker {
             self.pass_barrier(resumed::LOCAL_FENCE | resumed::GLOBAL_FENCE);
         }
         self.copy = Some(Box::new(Deferred { view: self.view, ..Deferred::default() }));
+        self.journal.admit(false);
     }
 
     /// They have all been made.
     pub fn end_copy(&mut self) -> Option<Box<Deferred>> {
+        self.journal.admit(true);
         self.copy.take()
     }
 
     /// A copy has been waited for. The barrier of that wait comes next.
-    pub fn complete_copy(&mut self, Deferred { view, mut local, mut global }: Deferred) {
+    pub fn complete_copy(&mut self, Deferred { view, accesses, data }: Deferred) {
         self.flush();
-        self.is_dirty = true;
-        local.drain(self.stamp(), |series, data| {
-            let precedes = |earlier: Record, _| view.sees_local(earlier.stamp.time());
-            self.local.access_series(series, data, precedes, |it| self.local_conflicts.add(it));
+        self.test(view, |tester| {
+            let mut rest = &data[..];
+            for access in accesses {
+                let stored = if access.is_write { to_usize(access.len) } else { 0 };
+                tester.access(access, rest.split_off(..stored).unwrap_or_default());
+            }
         });
-        self.test_global(Some(&mut global), view);
-        self.describe_conflicts();
     }
 }

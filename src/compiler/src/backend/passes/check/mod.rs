@@ -37,7 +37,7 @@ pub use branches::FOLD_BRANCHES;
 pub use channels::CHECK_CHANNELS;
 pub use images::CHECK_IMAGES;
 pub use ivdep::{CHECK_IVDEPS, MARK_IVDEPS};
-pub use races::{CHECK_RACES, MARK_RACES};
+pub use races::{CHECK_RACES, MARK_RACES, WRITE_JOURNAL};
 pub use restrict::CHECK_RESTRICT;
 pub use sub_groups::CHECK_SUB_GROUPS;
 pub use unset::CHECK_UNSET;

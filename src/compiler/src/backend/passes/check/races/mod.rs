@@ -5,6 +5,7 @@
 
 mod accesses;
 mod copies;
+mod journal;
 mod quiet;
 mod turns;
 
@@ -13,6 +14,7 @@ use fabricl_format::abi::trace::resumed;
 use fabricl_format::finding::Kind;
 
 pub use self::accesses::pieces;
+pub use self::journal::WRITE_JOURNAL;
 use super::checker::{Checker, each_kernel};
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::passes::queries::names_barrier;
