@@ -140,8 +140,15 @@ impl Board {
     pub fn launch(&self, kernel: usize, launch: &Launch) -> Result<()> {
         let mut kernels = self.kernels.lock();
         kernels.launch(&self.mmd, kernel, launch)?;
-        self.unreported.fetch_add(1, Ordering::Release);
+        self.count_unreported(&mut kernels, 1);
         Ok(())
+    }
+
+    /// Only whoever has the kernels changes the count, so that needs no atomic addition.
+    #[inline]
+    fn count_unreported(&self, _held: &mut Kernels, change: isize) {
+        let count = self.unreported.load(Ordering::Relaxed).wrapping_add_signed(change);
+        self.unreported.store(count, Ordering::Release);
     }
 
     /// Whether it may take a launch with a prologue.
@@ -170,7 +177,7 @@ impl Board {
             // No other launch may inherit the prologue.
             kernels.launch_after(&self.mmd, None, std::iter::empty());
         })?;
-        self.unreported.fetch_add(1, Ordering::Release);
+        self.count_unreported(&mut kernels, 1);
         Ok(Offer::Taken)
     }
 
@@ -182,7 +189,7 @@ impl Board {
         let mut kernels = self.kernels.lock();
         let report = kernels.poll(&self.mmd, kernel)?;
         if matches!(report, Report::Finished(_)) {
-            self.unreported.fetch_sub(1, Ordering::Release);
+            self.count_unreported(&mut kernels, -1);
         }
         Some(report)
     }

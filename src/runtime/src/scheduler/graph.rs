@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use fabricl_os::sync::assert_unlocked;
+use fabricl_os::sync::{MutexGuard, assert_unlocked};
 use opencl_sys::*;
 
 use super::causality::Causes;
@@ -120,15 +120,17 @@ impl Event {
     /// Ends the linking. If nothing holds the command back it runs here and now, and then an error
     /// of its own is also returned. Otherwise the result says whether it ran.
     pub(super) fn arm(self: &Arc<Self>) -> Result<bool> {
-        if self.state.lock().gates.let_start() != Next::Run {
+        let mut state = self.state.lock();
+        if state.gates.let_start() != Next::Run {
             return Ok(false);
         }
         super::batch(|| match self.context().scheduler().shuffle() {
             Some(shuffle) if self.queue().is_some() => {
+                drop(state);
                 shuffle.hold(Arc::clone(self));
                 Ok(true)
             }
-            _ => self.run(self.attributes.blocking, true).map(|()| true),
+            _ => self.run(state, self.attributes.blocking, true).map(|()| true),
         })
     }
 
@@ -149,12 +151,16 @@ impl Event {
     /// Runs the command on behalf of an enqueuer that has moved on.
     pub(super) fn resume(self: &Arc<Self>, may_block: bool) {
         // An error has gone into the event and to the context's callback.
-        let _ = super::batch(|| self.run(may_block, false));
+        let _ = super::batch(|| self.run(self.state.lock(), may_block, false));
     }
 
     /// Takes one step of the command. `direct`: the caller is its enqueuer, and passes an error on.
-    fn run(self: &Arc<Self>, may_block: bool, direct: bool) -> Result<()> {
-        let mut state = self.state.lock();
+    fn run(
+        self: &Arc<Self>,
+        mut state: MutexGuard<'_, rank::Event, State>,
+        may_block: bool,
+        direct: bool,
+    ) -> Result<()> {
         let (mut command, queue) = match (state.command.take(), self.queue()) {
             (Some(command), Some(queue)) if state.failure.is_none() => (command, queue),
             (command, _) => {
@@ -282,10 +288,7 @@ impl Event {
     }
 
     /// Makes the result visible, wakes the waiters and frees the successors.
-    fn publish_locked(
-        self: &Arc<Self>,
-        mut state: fabricl_os::sync::MutexGuard<'_, rank::Event, State>,
-    ) {
+    fn publish_locked(self: &Arc<Self>, mut state: MutexGuard<'_, rank::Event, State>) {
         let (failure, outcome) = (state.failure.clone(), state.outcome);
         if let (Some(failure), Some(queue)) = (&failure, self.queue()) {
             queue.note_failure(failure);
