@@ -13,6 +13,8 @@ use crate::clock::now_ns;
 
 /// How long to keep the core before offering it to others.
 const KEEP_CORE_NS: u64 = 6_000;
+/// What a yield counts for at most. If it takes longer the core has done other work, such as the partner's.
+const YIELD_NS: u64 = 3_000;
 /// A yield that takes this long gave the core to something other than a quick partner.
 const SLOW_YIELD_NS: u64 = 500_000;
 /// After one, spinners do not yield for this many times as long, which bounds the time lost.
@@ -36,10 +38,10 @@ pub fn is_single_core() -> bool {
 /// When spinners may yield again.
 static YIELD_FROM_NS: AtomicU64 = AtomicU64::new(0);
 
-/// Offers the core to others, and says whether it did.
-fn give_way(now: u64) -> bool {
+/// Offers the core to others, and says for how long, if it did.
+fn give_way(now: u64) -> Option<u64> {
     if now < YIELD_FROM_NS.load(Ordering::Relaxed) {
-        return false;
+        return None;
     }
     rustix::thread::sched_yield();
     let took = now_ns() - now;
@@ -47,7 +49,7 @@ fn give_way(now: u64) -> bool {
         let backoff = (took * BACKOFF_FACTOR).min(LONGEST_BACKOFF_NS);
         YIELD_FROM_NS.fetch_max(now + took + backoff, Ordering::Relaxed);
     }
-    true
+    Some(took)
 }
 
 /// Paces a polling loop. Making one costs nothing: its time starts at the first pause.
@@ -59,7 +61,7 @@ pub struct Spinner {
 }
 
 impl Spinner {
-    /// A spinner that gives up after `budget`.
+    /// A spinner that gives up once it has had the core for `budget`.
     #[inline]
     pub fn new(budget: Duration) -> Self {
         let budget_ns = u64::try_from(budget.as_nanos()).unwrap_or(u64::MAX);
@@ -76,7 +78,10 @@ impl Spinner {
                 return false;
             }
             if spent >= KEEP_CORE_NS || *SINGLE_CORE {
-                return give_way(now);
+                let took = give_way(now);
+                let away = took.map_or(0, |took| took.saturating_sub(YIELD_NS));
+                self.budget_ns = self.budget_ns.saturating_add(away);
+                return took.is_some();
             }
         }
         self.looks = self.looks.wrapping_add(1);
@@ -119,6 +124,6 @@ mod tests {
     #[test]
     fn after_a_slow_yield_a_spinner_gives_up_rather_than_yield() {
         YIELD_FROM_NS.store(u64::MAX, Ordering::Relaxed);
-        assert!(!give_way(now_ns()));
+        assert_eq!(give_way(now_ns()), None);
     }
 }
