@@ -135,6 +135,38 @@ TEST(replays_overlap_each_other_and_plain_launches) {
     CHECK_EQ(first_int(&rig, data), 4000 + 8 * MANY);
 }
 
+TEST(neighbouring_launches_of_a_kernel_keep_their_arguments_and_ranges) {
+    set_up();
+    cl_command_buffer_khr commands = new_commands(rig.queue, 0);
+    cl_uint expected[WORDS], found[WORDS];
+    memcpy(expected, ramp(WORDS, 0), BYTES);
+    for (cl_uint i = 0; i < MANY; i++) {
+        size_t items = i / 10 % 3 ? 1 + i / 10 : WORDS;
+        bool doubles = i % 17 == 0;
+        record_kernel(commands, kernel_for(doubles ? "twice" : "add", data, i), items);
+        for (size_t at = 0; at < items; at++) expected[at] += doubles ? expected[at] : i;
+    }
+    run_once(commands);
+    rig_read(&rig, data, BYTES, found);
+    CHECK(memcmp(expected, found, BYTES) == 0);
+}
+
+TEST(replays_of_two_kernels_in_opposite_orders_never_run_one_twice_at_once) {
+    set_up();
+    cl_command_queue queues[] = {rig.queue, rig_queue(&rig, 0)};
+    cl_mem other = rig_buffer(&rig, 4, &(cl_uint){0});
+    cl_command_buffer_khr commands[2];
+    for (int side = 0; side < 2; side++) {
+        commands[side] = new_commands(queues[side], 0);
+        for (int i = side; i < 2 * MANY + side; i++) record(commands[side], i % 2 ? "add" : "add_slowly", i % 2 ? data : other, 3, 0);
+        finalize(commands[side]);
+    }
+    cl_event events[] = {replay(commands[0], NULL), replay(commands[1], NULL)};
+    CHECK_CL(clWaitForEvents(2, events));
+    CHECK_EQ(first_int(&rig, data), 6 * MANY);
+    CHECK_EQ(first_int(&rig, other), 6 * MANY);
+}
+
 TEST_ONCE(a_replay_moves_its_buffers_between_memories_and_evicts_them) {
     use_board(SMALL_BOARD);
     set_up();

@@ -3,6 +3,12 @@ channel uint line __attribute__((depth(2)));
 
 kernel void add(global uint *data, uint amount) { data[get_global_id(0)] += amount; }
 
+kernel void add_slowly(global uint *data, uint amount) {
+    volatile uint before = *data;
+    for (volatile uint i = 0; i < 10000; i++) {}
+    *data = before + amount;
+}
+
 kernel void twice(global uint *data, uint unused) { data[get_global_id(0)] *= 2; }
 
 kernel void poke(global uint *data, uint index) { data[(ulong)index << 8] = 1; }

@@ -33,7 +33,7 @@ pub struct Board {
     pub allocations: Allocations,
     /// The way to end.
     pub exit: Exit,
-    /// Launches that have arrived and not ended.
+    /// The places that are taken in the kernels' queues of launches.
     pub in_flight: AtomicUsize,
     /// Launches that have arrived. Only the reader of commands changes it.
     pub launches: AtomicU64,

@@ -118,7 +118,7 @@ impl<'a> Context<'a> {
             Outcome::Skipped if self.run.launched.is_none() => {}
             Outcome::Skipped if self.skipped.replace(self.skipped.get() + 1) < MAX_SKIPPED => {}
             Outcome::Skipped => {
-                self.run.drop_groups();
+                self.run.shares.drop_rest();
                 self.leave()
             }
             Outcome::Abandon(finding) => {

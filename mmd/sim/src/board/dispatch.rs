@@ -1,10 +1,12 @@
 //! The life of a launch: its place in its kernel's queue, the threads that share it, and its end.
 
+mod prologue;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
-use std::sync::atomic::{AtomicU8, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
 use fabricl_format::abi::Autorun;
 use fabricl_format::finding::{Finding, Kind};
@@ -15,16 +17,17 @@ use fabricl_sim::shared::message::{Argument, Event, clip};
 use rustix::thread::sched_getcpu;
 use smallvec::SmallVec;
 
+use self::prologue::{Part, Prologue};
 use crate::board::Board;
 use crate::check::race::Races;
 use crate::check::trace::Trace;
 use crate::code::Kernel;
 use crate::context::Context;
+use crate::groups::Cursor;
 use crate::instance::Instance;
 use crate::lock::{SpinLock, rank};
 use crate::pool::{Runnable, Thread};
 use crate::profile::Meter;
-use crate::prologue::Part;
 use crate::run::Run;
 use crate::shuffle::Shuffle;
 use crate::task::{Fiber, Owner, Task};
@@ -33,6 +36,8 @@ use crate::{library, rtl_kernel, services, spinner, transfer};
 
 /// A launch expected to take this long repays waking more threads.
 const SHARE_FROM_NS: u64 = 12_000;
+/// A task takes groups for at least about this long at a time.
+const LEAST_SHARE_NS: u64 = 2_000;
 /// Before a launch expected to take this long, its thread leaves its other duties to others.
 const LONG_FROM_NS: u64 = 100_000;
 
@@ -49,21 +54,69 @@ pub struct Dispatcher {
 #[derive(Default)]
 struct LaunchQueue {
     /// The first is running, unless it follows another kernel.
-    waiting: VecDeque<Arc<Dispatch>>,
+    waiting: VecDeque<Queued>,
     ended: u64,
     /// Other kernels' launches, each with the value of `ended` that it waits for, in that order.
-    followers: VecDeque<(u64, Arc<Dispatch>)>,
+    followers: VecDeque<(u64, Queued)>,
+}
+
+/// What has a place in a kernel's queue.
+#[derive(Clone)]
+enum Queued {
+    Launch(Arc<Dispatch>),
+    Prologue(Arc<Prologue>),
+}
+
+impl Queued {
+    fn holds(&self) -> &Holds {
+        match self {
+            Self::Launch(launch) => &launch.holds,
+            Self::Prologue(prologue) => &prologue.holds,
+        }
+    }
+
+    fn launch(&self) -> Option<&Arc<Dispatch>> {
+        if let Self::Launch(launch) = self { Some(launch) } else { None }
+    }
+}
+
+/// Counts what it still waits for: the front of each of its queues, and perhaps another kernel.
+struct Holds(AtomicUsize);
+
+impl Holds {
+    fn new(queues: usize) -> Self {
+        Self(AtomicUsize::new(queues))
+    }
+
+    /// Adds one, while nobody else knows of any.
+    fn add(&self) {
+        self.0.store(self.0.load(Relaxed) + 1, Relaxed);
+    }
+
+    /// Ends one, and says whether it was the last.
+    #[inline]
+    fn end(&self) -> bool {
+        self.0.load(Acquire) == 1 || self.0.fetch_sub(1, AcqRel) == 1
+    }
+}
+
+/// What a launch must follow, as in its command.
+pub struct Lead<'a> {
+    /// Another kernel.
+    pub after: Option<u32>,
+    /// Encoded launches.
+    pub prologue: &'a [u8],
 }
 
 /// What the runtime has said of a launch, beside what its registers hold.
 #[derive(Default)]
 pub struct Notes {
-    /// Whether it has a prologue, or is in one.
-    pub part: Part,
     /// For checking: its arguments that are pointers.
     pub arguments: Vec<Argument>,
     /// Its place among the application's commands.
     pub order: Option<Order>,
+    /// How many launches just like it follow in the same run, with their arguments after its own.
+    further_rounds: usize,
 }
 
 /// How the launches of one kernel stand.
@@ -85,44 +138,91 @@ impl Dispatcher {
     }
 
     /// Starts a launch of the kernel with this index, or queues it behind that kernel's launches and
-    /// those of `after`. `None` if there is no such kernel.
+    /// its lead. `None` if that makes no sense.
     pub fn launch(
         self: &Arc<Self>,
         kernel: u32,
-        after: Option<u32>,
+        Lead { mut after, prologue }: Lead<'_>,
         range: &Invocation,
         args: &[u8],
-        Notes { part, arguments, order }: Notes,
+        notes: Notes,
         thread: &Thread,
     ) -> Option<()> {
-        let (board, index) = (self.board, *self.instance.code.launchable.get(kernel as usize)?);
-        let (code, mut run) =
-            (&self.instance.code.kernels[index], Run::launch(kernel, range, args));
-        (run.part, run.arguments, run.order) = (part, arguments, order);
-        let seed = board.settings.seed.filter(|_| run.groups > 1 && !code.compiled.uses_channels);
-        run.shuffle =
-            seed.map(|seed| Shuffle::new(seed, board.shuffles.fetch_add(1, Relaxed), run.groups));
-        let dispatch = self.dispatch(index, code.units.start, run);
-        if let Some(after) = after.filter(|&after| after != kernel) {
-            let mut earlier = self.queues.get(after as usize)?.lock();
-            if !earlier.waiting.is_empty() {
-                dispatch.holds.store(2, Relaxed);
-                let ended = earlier.ended + earlier.waiting.len() as u64;
-                earlier.followers.push_back((ended, Arc::clone(&dispatch)));
-            }
+        let (code, mut part) = (&self.instance.code, Part::Whole);
+        let code = &code.kernels[*code.launchable.get(kernel as usize)?];
+        if !prologue.is_empty() {
+            let prologue = Arc::new(Prologue::decode(prologue, self)?);
+            let (queued, kernels) = (Queued::Prologue(Arc::clone(&prologue)), &prologue.kernels);
+            self.enqueue(&queued, kernels, after, thread)?;
+            // It leaves all its queues only when it has ended.
+            after = Some(kernels[0]);
+            part = Part::Last(prologue);
         }
-        board.in_flight.fetch_add(1, Relaxed);
-        board.launches.store(board.launches.load(Relaxed) + 1, Relaxed);
-        let mut queue = self.queues[kernel as usize].lock();
-        queue.waiting.push_back(Arc::clone(&dispatch));
-        let is_first = queue.waiting.len() == 1;
-        drop(queue);
-        if is_first {
-            dispatch.let_begin(thread);
-        }
+        let launch = Queued::Launch(self.prepare(kernel, range, args, notes, part));
+        self.enqueue(&launch, &[kernel], after, thread)?;
         if code.rtl.is_some() {
             let tasks = self.instance.tasks.live().into_iter();
             tasks.filter(|task| task.unit == code.units.start).for_each(|task| task.wake(thread));
+        }
+        Some(())
+    }
+
+    /// A launch of a kernel that the design has.
+    fn prepare(
+        self: &Arc<Self>,
+        kernel: u32,
+        range: &Invocation,
+        args: &[u8],
+        Notes { arguments, order, further_rounds }: Notes,
+        part: Part,
+    ) -> Arc<Dispatch> {
+        let (board, index) = (self.board, self.instance.code.launchable[kernel as usize]);
+        let (code, mut run) =
+            (&self.instance.code.kernels[index], Run::launch(kernel, range, args));
+        (run.arguments, run.order, run.rounds) = (arguments, order, 1 + further_rounds);
+        let seed = board.settings.seed.filter(|_| run.groups > 1 && !code.compiled.uses_channels);
+        run.shuffle =
+            seed.map(|seed| Shuffle::new(seed, board.shuffles.fetch_add(1, Relaxed), run.groups));
+        self.dispatch(index, code.units.start, run, part)
+    }
+
+    /// Whether anything must see where one launch of a kernel ends and the next begins.
+    fn follows_each_launch(&self, kernel: u32) -> bool {
+        let (settings, code) = (&self.board.settings, &self.instance.code);
+        settings.checks.any()
+            || settings.time_limit.is_some()
+            || self.instance.timing.is_some()
+            || code.kernels[code.launchable[kernel as usize]].compiled.calls_rtl
+    }
+
+    /// Gives it a place in its kernels' queues, and behind the launches that the kernel `after` has.
+    /// Only the reader of commands does this, so all queues agree on the order.
+    #[inline]
+    fn enqueue(
+        self: &Arc<Self>,
+        queued: &Queued,
+        kernels: &[u32],
+        after: Option<u32>,
+        thread: &Thread,
+    ) -> Option<()> {
+        if let Some(after) = after.filter(|after| !kernels.contains(after)) {
+            let mut earlier = self.queues.get(after as usize)?.lock();
+            if !earlier.waiting.is_empty() {
+                queued.holds().add();
+                let ended = earlier.ended + earlier.waiting.len() as u64;
+                earlier.followers.push_back((ended, queued.clone()));
+            }
+        }
+        self.board.in_flight.fetch_add(kernels.len(), Relaxed);
+        self.board.launches.store(self.board.launches.load(Relaxed) + 1, Relaxed);
+        for &kernel in kernels {
+            let mut queue = self.queues[kernel as usize].lock();
+            queue.waiting.push_back(queued.clone());
+            let is_first = queue.waiting.len() == 1;
+            drop(queue);
+            if is_first {
+                self.let_begin(queued.clone(), thread);
+            }
         }
         Some(())
     }
@@ -138,22 +238,21 @@ impl Dispatcher {
                 if let Some(timing) = self.instance.timing.as_ref().filter(|it| it.follows(index)) {
                     timing.tell(thread, |network| network.start(unit as usize, 0, &[], 0));
                 }
-                thread.push(self.dispatch(
-                    index,
-                    unit,
-                    Run::autorun(autorun, kernel.compute_id(unit)),
-                ));
+                let run = Run::autorun(autorun, kernel.compute_id(unit));
+                thread.push(self.dispatch(index, unit, run, Part::Whole));
             }
         }
     }
 
-    fn dispatch(self: &Arc<Self>, index: usize, unit: u32, run: Run) -> Arc<Dispatch> {
+    #[inline]
+    fn dispatch(self: &Arc<Self>, index: usize, unit: u32, run: Run, part: Part) -> Arc<Dispatch> {
         Arc::new(Dispatch {
             dispatcher: Arc::clone(self),
             index,
             unit,
             run,
-            holds: AtomicU8::new(1),
+            part,
+            holds: Holds::new(1),
             first_core: AtomicUsize::new(usize::MAX),
             start_ns: AtomicU64::new(0),
             spent_ns: AtomicU64::new(0),
@@ -161,7 +260,7 @@ impl Dispatcher {
     }
 
     /// Starts the launches that waited for the one that has just ended.
-    fn advance(&self, kernel: u32, thread: &Thread) {
+    fn advance(self: &Arc<Self>, kernel: u32, thread: &Thread) {
         let mut queue = self.queues[kernel as usize].lock();
         queue.waiting.pop_front();
         queue.ended += 1;
@@ -173,26 +272,39 @@ impl Dispatcher {
         drop(queue);
         self.board.in_flight.fetch_sub(1, Relaxed);
         for launch in next.into_iter().chain(followers) {
-            launch.let_begin(thread);
+            self.let_begin(launch, thread);
+        }
+    }
+
+    /// Ends one of its holds, and begins it if that was the last.
+    #[inline]
+    fn let_begin(self: &Arc<Self>, queued: Queued, thread: &Thread) {
+        match queued {
+            _ if !queued.holds().end() => {}
+            Queued::Launch(launch) => launch.begin(thread),
+            Queued::Prologue(prologue) => prologue.go_on(self, now_ns(), thread),
         }
     }
 
     /// Lets a kernel's launch go on with an empty printf buffer. `None` if it has no launch.
     pub fn resume_printf(&self, kernel: u32, thread: &Thread) -> Option<()> {
         let running = self.queues.get(kernel as usize)?.lock().waiting.front().cloned()?;
-        running.run.printf.resume(thread);
+        running.launch()?.run.printf.resume(thread);
         Some(())
     }
 
     /// The launches of each kernel that the host can launch.
     pub fn launches(&self) -> Vec<Launches> {
         let code = &self.instance.code;
-        let of = |(queue, &index): (&SpinLock<rank::Leaf, LaunchQueue>, &usize)| {
-            let queue = queue.lock();
-            let start_ns = queue.waiting.front().map(|running| running.start_ns.load(Relaxed));
+        let of = |(kernel, &index): (u32, &usize)| {
+            let queue = self.queues[kernel as usize].lock();
+            let start_ns = queue.waiting.front().map(|first| match first {
+                Queued::Launch(launch) => launch.start_ns.load(Relaxed),
+                Queued::Prologue(prologue) => prologue.start_ns(kernel),
+            });
             Launches { unit: code.kernels[index].units.start, ended: queue.ended, start_ns }
         };
-        self.queues.iter().zip(&code.launchable).map(of).collect()
+        (0..).zip(&code.launchable).map(of).collect()
     }
 }
 
@@ -203,8 +315,8 @@ struct Dispatch {
     index: usize,
     unit: u32,
     run: Run,
-    /// What a launch still waits for: the front of its queue, and perhaps another kernel.
-    holds: AtomicU8,
+    part: Part,
+    holds: Holds,
     /// The core of the thread that asked for helpers.
     first_core: AtomicUsize,
     /// When it began. 0 if it has not.
@@ -224,7 +336,7 @@ impl Runnable for Dispatch {
             } else if self.run.launched.is_some() {
                 self.ask_for_helpers(thread);
             }
-        } else if self.run.has_groups_left() {
+        } else if self.run.shares.are_left() {
             // With the host still spinning no core is idle, so a helper is often woken on its
             // waker's, and the system takes milliseconds to part them.
             let core = sched_getcpu();
@@ -232,13 +344,17 @@ impl Runnable for Dispatch {
                 spinner::leave_core(core);
             }
         }
-        let Some(first) = self.run.take_groups(thread.pool.cores()) else { return };
+        if self.run.shares.are_cut() {
+            thread.note_sharing();
+        }
+        let mut cursor = self.run.shares.join();
+        let Some(first) = self.run.shares.take(&mut cursor) else { return };
         let (kernel, unit) = (self.kernel(), self.unit);
         match kernel.spare.take(&kernel.compiled, self.run.group_items()) {
             Ok(workspace) => {
                 let layout = workspace.layout();
                 let body = move |this: &Self, fiber: Fiber<'_>| {
-                    work(&this.context(fiber, layout), first, this)
+                    work(&this.context(fiber, layout), first, cursor, this)
                 };
                 Task::start(self, unit, workspace, now, thread, body);
             }
@@ -258,7 +374,7 @@ impl Owner for Dispatch {
             return self.end(now, now - since_ns, thread);
         }
         self.spent_ns.fetch_add(now - since_ns, Relaxed);
-        if self.run.finish_groups(groups) {
+        if self.run.shares.finish(groups) {
             self.end(now, self.spent_ns.load(Relaxed), thread);
         }
     }
@@ -314,12 +430,9 @@ impl Dispatch {
             .filter(|_| timing.modelling.is_visible)
     }
 
-    /// Ends one of its holds, and begins if that was the last.
+    /// Makes it ready for a thread.
     #[inline]
-    fn let_begin(self: Arc<Self>, thread: &Thread) {
-        if self.holds.load(Acquire) > 1 && self.holds.fetch_sub(1, AcqRel) > 1 {
-            return;
-        }
+    fn begin(self: Arc<Self>, thread: &Thread) {
         if let Some(timing) = &self.dispatcher.instance.timing {
             let Run { order, groups, tally, .. } = &self.run;
             tally.get_or_init(|| {
@@ -337,7 +450,7 @@ impl Dispatch {
     fn queued(&self, position: usize) -> Option<Arc<Self>> {
         let Dispatcher { instance, queues, .. } = &*self.dispatcher;
         let queue = instance.code.launchable.iter().position(|&index| index == self.index)?;
-        queues[queue].lock().waiting.get(position).cloned()
+        queues[queue].lock().waiting.get(position)?.launch().cloned()
     }
 
     /// Decides how many threads to ask for, from what the kernel cost last time.
@@ -356,12 +469,13 @@ impl Dispatch {
         let threads = usize::try_from(run.groups).map_or(most, |groups| groups.min(most));
         let helpers = (1..threads).map(|_| Arc::clone(self) as Arc<dyn Runnable>);
         if threads > 1 && expected_ns >= SHARE_FROM_NS {
-            run.least_share.store((run.groups / (expected_ns / 2000)).max(1), Relaxed);
+            run.shares.take_at_least(run.groups / (expected_ns / LEAST_SHARE_NS));
+            run.shares.cut(threads);
             self.first_core.store(sched_getcpu(), Relaxed);
             thread.pool.share(helpers);
         } else if threads > 1 {
             // Should the guess be wrong, the monitor finds these and hands them out.
-            run.least_share.store(run.groups.div_ceil(2 * threads as u64), Relaxed);
+            run.shares.take_at_least(run.groups.div_ceil(2 * threads as u64));
             helpers.for_each(|helper| thread.push(helper));
         }
         if expected_ns >= LONG_FROM_NS && !kernel.compiled.uses_channels {
@@ -388,17 +502,22 @@ impl Dispatch {
             cycles => start_ns + board.settings.clock.nanoseconds(cycles),
         };
         let (start_ns, timed_ns) = self.end_in_model(thread).unwrap_or((start_ns, timed_ns));
-        match self.run.part.report(start_ns, failure) {
-            Some((start_ns, failure)) => {
-                let event =
-                    Event::Finished { kernel, start_ns, end_ns: timed_ns, printf_bytes, failure };
-                board.host.send_finished(&event, end_ns);
-            }
-            None => board.host.interrupt_if_overdue(end_ns),
+        let (start_ns, failure) = self.part.report(start_ns, failure);
+        if let Part::Leading(prologue) = &self.part {
+            board.host.interrupt_if_overdue(end_ns);
+            self.note_cost(spent_ns);
+            return prologue.go_on(&self.dispatcher, end_ns, thread);
         }
+        let event = Event::Finished { kernel, start_ns, end_ns: timed_ns, printf_bytes, failure };
+        board.host.send_finished(&event, end_ns);
+        self.note_cost(spent_ns);
+        self.dispatcher.advance(kernel, thread);
+    }
+
+    #[inline]
+    fn note_cost(&self, spent_ns: u64) {
         let cost = spent_ns.saturating_mul(1000) / self.run.items().max(1);
         self.kernel().item_cost_ps.store(cost.max(1), Relaxed);
-        self.dispatcher.advance(kernel, thread);
     }
 }
 
@@ -424,7 +543,7 @@ impl rtl_kernel::LaunchQueue for Dispatch {
 ///
 /// Never inlined, so that its variables lie below the context and count as the kernel's state.
 #[inline(never)]
-fn work(context: &Context<'_>, first: Range<u64>, launches: &Dispatch) -> u64 {
+fn work(context: &Context<'_>, first: Range<u64>, mut cursor: Cursor, launches: &Dispatch) -> u64 {
     context.enter();
     let run = context.run;
     if run.launched.is_none() || context.kernel.compiled.uses_channels {
@@ -446,7 +565,7 @@ fn work(context: &Context<'_>, first: Range<u64>, launches: &Dispatch) -> u64 {
     while let Some(groups) = share {
         context.groups.update(|taken| taken + groups.end - groups.start);
         context.execute(groups);
-        share = run.take_groups(context.board.pool.cores());
+        share = run.shares.take(&mut cursor);
     }
     if context.kernel.compiled.calls_rtl {
         library::end_launch(context);

@@ -9,7 +9,7 @@
 //! | Finding and explaining standstills | [`watchdog`], [`launch_clocks`], [`report`], [`chain`], [`graph`], [`host_polls`], [`application`] |
 //! | Launches | [`dispatch`], [`rtl_kernel`] |
 //! | What a kernel calls | [`services`], [`trace_services`], [`profile_services`], [`transfer`], [`library`], [`jitter`], [`context`], [`polling`], [`cycle`], [`check`], [`arbitrary`] |
-//! | A design | [`run`], [`prologue`], [`shuffle`], [`printf`], [`touches`], [`instance`], [`code`], [`item_clocks`], [`item_shadows`], [`rtl`], [`profile`], [`channel`], [`fifo`], [`rendezvous`], [`io_file`], [`view`] |
+//! | A design | [`run`], [`groups`], [`shuffle`], [`printf`], [`touches`], [`instance`], [`code`], [`item_clocks`], [`item_shadows`], [`rtl`], [`profile`], [`channel`], [`fifo`], [`rendezvous`], [`io_file`], [`view`] |
 //! | What any design runs on | [`spinner`], [`board`], [`host`], [`allocations`], [`exit`], [`profile_part`], [`debugger`] |
 //! | Fibers and their scheduling | [`task`], [`wait`], [`workspace`], [`pool`], [`thread_clock`], [`queue`], [`lock`], [`pointer`](mod@pointer) |
 //!
@@ -34,6 +34,7 @@ mod dispatch;
 mod exit;
 mod fifo;
 mod graph;
+mod groups;
 mod host;
 mod host_polls;
 mod instance;
@@ -52,7 +53,6 @@ mod printf;
 mod profile;
 mod profile_part;
 mod profile_services;
-mod prologue;
 mod queue;
 mod rendezvous;
 mod report;

@@ -66,6 +66,8 @@ pub struct Pool {
     fed_at: SpinLock<rank::Leaf, Duration>,
     threads: SpinLock<rank::Leaf, Vec<&'static Thread>>,
     spinning: AtomicUsize,
+    /// Whether a thread [stands by](Thread::stand_by).
+    standing_by: AtomicBool,
     sleeping: AtomicUsize,
     awake: AtomicUsize,
 }
@@ -82,6 +84,8 @@ pub struct Thread {
     busy: AtomicBool,
     /// Whether some task in `deferred` is likely to move an item without being woken.
     expects_progress: AtomicBool,
+    /// Whether it has shared a launch since it was last idle.
+    has_shared: AtomicBool,
     clock: ThreadClock,
 }
 
@@ -100,6 +104,7 @@ impl Pool {
             fed_at: SpinLock::default(),
             threads: SpinLock::default(),
             spinning: AtomicUsize::new(0),
+            standing_by: AtomicBool::new(false),
             sleeping: AtomicUsize::new(0),
             awake: AtomicUsize::new(0),
         }
@@ -139,6 +144,7 @@ impl Pool {
             deferred: Queue::default(),
             busy: AtomicBool::new(true),
             expects_progress: AtomicBool::new(false),
+            has_shared: AtomicBool::new(false),
             clock: ThreadClock::of_this_thread(),
         }))
     }
@@ -151,6 +157,11 @@ impl Pool {
     /// How many threads are working or spinning.
     pub fn awake(&self) -> usize {
         self.awake.load(SeqCst)
+    }
+
+    /// How many of those only look for work.
+    fn looking(&self) -> usize {
+        self.spinning.load(SeqCst) + usize::from(self.standing_by.load(SeqCst))
     }
 
     /// Whether anything runs, or waits for a thread.
@@ -168,7 +179,7 @@ impl Pool {
     /// Has `count` idle threads look for work, starting any that are lacking.
     fn wake(&'static self, count: usize) {
         fence(SeqCst);
-        let count = count.saturating_sub(self.spinning.load(SeqCst));
+        let count = count.saturating_sub(self.looking());
         let sleepers = count.min(self.sleeping.load(SeqCst));
         if sleepers > 0 {
             self.control.ring_doorbell(u32::try_from(sleepers).unwrap_or(u32::MAX));
@@ -336,7 +347,7 @@ impl Thread {
             self.expects_progress.store(false, Relaxed);
             return None;
         }
-        let is_alone = self.pool.awake() <= self.pool.spinning.load(Relaxed) + 1;
+        let is_alone = self.pool.awake() <= self.pool.looking() + 1;
         (is_alone || self.expects_progress.load(Relaxed)).then(|| self.deferred.pop())?
     }
 
@@ -355,6 +366,39 @@ impl Thread {
             chosen.is_ok() || chosen == Err(this)
         };
         pool.background.len() > 0 && (pool.awake() <= pool.cores || is_chosen())
+    }
+
+    /// Says that it shares a launch with other threads.
+    #[inline]
+    pub fn note_sharing(&self) {
+        self.has_shared.store(true, Relaxed);
+    }
+
+    /// Whether it has done so since the last call.
+    #[inline]
+    pub fn take_has_shared(&self) -> bool {
+        let has_shared = self.has_shared.load(Relaxed);
+        self.has_shared.store(false, Relaxed);
+        has_shared
+    }
+
+    /// Looks for work from the host's core, beside the threads that spin on their own, unless another
+    /// does already. `wait` is like the `spin` of [`idle`](Self::idle), and gives the result.
+    ///
+    /// Work that is shared meanwhile wakes no thread in this one's place. So if it finds none, it must
+    /// look once more, as `idle` does.
+    pub fn stand_by(&self, wait: impl FnOnce(&dyn Fn() -> bool) -> bool) -> bool {
+        let pool = self.pool;
+        if pool.standing_by.swap(true, SeqCst) {
+            return false;
+        }
+        self.busy.store(false, Relaxed);
+        // It cannot promise to see a command soon: the host may keep the core.
+        pool.stop_listening();
+        let found = wait(&|| pool.has_shared_work());
+        pool.standing_by.store(false, SeqCst);
+        self.busy.store(true, Relaxed);
+        found
     }
 
     /// Returns when there may be work, and says whether it slept. `spin` polls its argument for a

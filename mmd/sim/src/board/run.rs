@@ -1,9 +1,8 @@
-//! The range of one launch, or of one replica of an autorun kernel, and who has taken its groups.
+//! The range of one launch, or of one replica of an autorun kernel.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 
 use fabricl_format::abi::{Autorun, Entry, Launch, Worker};
 use fabricl_format::finding::Finding;
@@ -11,9 +10,9 @@ use fabricl_format::order::Order;
 use fabricl_format::registers::Invocation;
 use fabricl_sim::shared::message::Argument;
 
+use crate::groups::Groups;
 use crate::printf::PrintfBuffer;
 use crate::profile::Tally;
-use crate::prologue::Part;
 use crate::shuffle::Shuffle;
 use crate::touches::Touches;
 
@@ -28,14 +27,15 @@ pub struct Run {
     pub launched: Option<u32>,
     /// How many work-groups it has.
     pub groups: u64,
-    /// Their order, if it is not the usual one.
+    /// How many launches it stands for, one after another. If several, each has one group, and an
+    /// equal part of the arguments.
+    pub rounds: usize,
+    /// The groups' order, if it is not the usual one.
     pub shuffle: Option<Shuffle>,
-    /// The fewest groups that a task takes at a time.
-    pub least_share: AtomicU64,
+    /// Which of them tasks have taken.
+    pub shares: Groups,
     /// How many cycles of RTL it has lasted. 0 if it is timed by the host's clock.
     pub cycles: AtomicU64,
-    /// Whether the host hears of it by itself.
-    pub part: Part,
     /// For checking: what the runtime has said of its pointer arguments.
     pub arguments: Vec<Argument>,
     /// For checking: its place among the application's commands, if the runtime has said.
@@ -46,11 +46,7 @@ pub struct Run {
     pub tally: OnceLock<Box<Tally>>,
     launch: Launch,
     args: Box<[u8]>,
-    /// The first group that no task has taken.
-    next: AtomicU64,
-    /// The groups that have not been accounted for.
-    unfinished: AtomicU64,
-    failure: OnceLock<Finding>,
+    failure: OnceLock<Box<Finding>>,
     /// Why it will have failed when it ends. That has been reported already.
     flaw: OnceLock<String>,
 }
@@ -78,6 +74,7 @@ unsafe impl Sync for Run {}
 
 impl Run {
     /// A launch of the kernel with this index in the autodiscovery string.
+    #[inline]
     pub fn launch(kernel: u32, range: &Invocation, args: &[u8]) -> Self {
         let args = Box::<[u8]>::from(args);
         let launch = Launch {
@@ -108,6 +105,7 @@ impl Run {
         Self::new(None, launch, args)
     }
 
+    #[inline]
     fn new(launched: Option<u32>, launch: Launch, args: Box<[u8]>) -> Self {
         let empty = launch.global_size.contains(&0) || launch.local_size.contains(&0);
         let groups = if empty { 0 } else { product(launch.groups) };
@@ -115,18 +113,16 @@ impl Run {
             printf: PrintfBuffer::default(),
             launched,
             groups,
+            rounds: 1,
             shuffle: None,
-            least_share: AtomicU64::new(groups),
+            shares: Groups::new(groups),
             cycles: AtomicU64::new(0),
-            part: Part::Whole,
             arguments: Vec::new(),
             order: None,
             touches: Touches::default(),
             tally: OnceLock::new(),
             launch,
             args,
-            next: AtomicU64::new(0),
-            unfinished: AtomicU64::new(groups),
             failure: OnceLock::new(),
             flaw: OnceLock::new(),
         }
@@ -157,27 +153,9 @@ impl Run {
         product(self.launch.local_size)
     }
 
-    /// The work-items in the whole range.
+    /// The work-items in the whole range, over all rounds.
     pub fn items(&self) -> u64 {
-        product(self.launch.global_size)
-    }
-
-    /// Whether any group is still to be taken.
-    pub fn has_groups_left(&self) -> bool {
-        self.next.load(Relaxed) < self.groups
-    }
-
-    /// Takes groups for one task. Shares shrink towards the end, so that threads finish together.
-    pub fn take_groups(&self, cores: usize) -> Option<Range<u64>> {
-        let (least, parts) = (self.least_share.load(Relaxed), 4 * cores as u64);
-        let end = |next: u64| {
-            let left = self.groups - next;
-            next + (left / parts).max(least).min(left)
-        };
-        let taken = self
-            .next
-            .fetch_update(Relaxed, Relaxed, |next| (next < self.groups).then(|| end(next)));
-        taken.ok().map(|first| first..end(first))
+        product(self.launch.global_size).saturating_mul(self.rounds as u64)
     }
 
     /// Runs groups.
@@ -188,24 +166,25 @@ impl Run {
     pub unsafe fn execute(&self, entry: Entry, worker: &Worker, groups: Range<u64>) {
         // SAFETY: the launch and the worker are as the calling convention requires. What the kernel
         // then does can harm only this process.
-        let call = |first, count| unsafe { entry(&self.launch, worker, first, count) };
+        let call = |launch: &Launch, first, count| unsafe { entry(launch, worker, first, count) };
+        let launch = &self.launch;
         match &self.shuffle {
-            None => call(groups.start, groups.end - groups.start),
-            Some(shuffle) => groups.for_each(|position| call(shuffle.group(position), 1)),
+            None if self.rounds > 1 => {
+                let bytes = self.args.len() / self.rounds;
+                for round in 0..self.rounds {
+                    call(&Launch { args: self.args[round * bytes..].as_ptr(), ..*launch }, 0, 1);
+                }
+            }
+            None => call(launch, groups.start, groups.end - groups.start),
+            Some(shuffle) => groups.for_each(|position| call(launch, shuffle.group(position), 1)),
         }
     }
 
     /// Fails it, and drops the groups that no task has taken. The caller must have groups of its
     /// own still to account for.
     pub fn fail(&self, finding: Finding) {
-        self.failure.get_or_init(|| finding);
-        self.drop_groups();
-    }
-
-    /// The same, for one that is to [fail at its end](Self::fail_at_end) anyway.
-    pub fn drop_groups(&self) {
-        let dropped = self.groups - self.next.swap(self.groups, Relaxed);
-        self.unfinished.fetch_sub(dropped, AcqRel);
+        self.failure.get_or_init(|| finding.into());
+        self.shares.drop_rest();
     }
 
     /// Lets it go on, but has it count as failed, for a reason that has been reported.
@@ -220,12 +199,7 @@ impl Run {
 
     /// Why it was cut short, if it was.
     pub fn failure(&self) -> Option<&Finding> {
-        self.failure.get()
-    }
-
-    /// Accounts for a task's groups, and says whether they were the last.
-    pub fn finish_groups(&self, groups: u64) -> bool {
-        self.unfinished.fetch_sub(groups, AcqRel) == groups
+        self.failure.get().map(Box::as_ref)
     }
 }
 

@@ -11,17 +11,16 @@ use fabricl_format::profile::Probes;
 use fabricl_os::clock::now_ns;
 use fabricl_sim::Result;
 use fabricl_sim::shared::Stream;
-use fabricl_sim::shared::message::{self, Command, HostAccess, Leading};
+use fabricl_sim::shared::message::{self, Command, HostAccess};
 
 use crate::board::Board;
 use crate::check::race::Races;
 use crate::code::Code;
-use crate::dispatch::{Dispatcher, Notes};
+use crate::dispatch::{Dispatcher, Lead, Notes};
 use crate::host_polls::HostPolls;
 use crate::instance::Instance;
 use crate::lock::{SpinLock, rank};
 use crate::pool::Thread;
-use crate::prologue::Part;
 use crate::wait::Reason;
 use crate::{debugger, profile_part, services};
 
@@ -129,26 +128,16 @@ impl Server {
         let board = self.board;
         let channel = |index: u32| current.as_ref()?.instance.channels.get(index as usize);
         match message::decode(record)? {
-            Command::Launch { kernel, mut after, mut prologue, invocation, args } => {
-                let (design, mut notes) = (current.as_ref()?, std::mem::take(notes));
-                if !prologue.is_empty() {
-                    let outcome = Arc::default();
-                    while !prologue.is_empty() {
-                        let Leading { kernel, invocation, args } = message::take(&mut prologue)?;
-                        let notes =
-                            Notes { part: Part::Leading(Arc::clone(&outcome)), ..Notes::default() };
-                        design.launch(
-                            kernel,
-                            after.replace(kernel),
-                            &invocation,
-                            args,
-                            notes,
-                            thread,
-                        )?;
-                    }
-                    notes.part = Part::Last(outcome);
-                }
-                design.launch(kernel, after, &invocation, args, notes, thread)?;
+            Command::Launch { kernel, after, prologue, invocation, args } => {
+                let (design, notes) = (current.as_ref()?, std::mem::take(notes));
+                design.launch(
+                    kernel,
+                    Lead { after, prologue },
+                    &invocation,
+                    args,
+                    notes,
+                    thread,
+                )?;
             }
             Command::Select { slot } => {
                 let code = Arc::clone(self.loaded.lock().get(&slot)?);

@@ -2,6 +2,9 @@
 //!
 //! On a core of its own it simply spins. On the host's core every moment of that delays the very
 //! command that it waits for, so it moves to another core if it may, and otherwise yields.
+//!
+//! A launch that is shared needs the host's core too. The worker that helped there stays, and takes
+//! turns with the host by yielding, which is far quicker than being woken for the next launch.
 
 use std::hint::spin_loop;
 use std::sync::atomic::Ordering::Relaxed;
@@ -35,7 +38,7 @@ impl Spinner {
         let mut deadline = None;
         loop {
             let cpu = sched_getcpu();
-            let beside_host = board.control.host_cpu.load(Relaxed) as usize == cpu;
+            let beside_host = is_hosts(board, cpu);
             if ready() {
                 return true;
             }
@@ -81,6 +84,29 @@ impl Spinner {
         }
         true
     }
+}
+
+#[inline]
+fn is_hosts(board: &Board, cpu: usize) -> bool {
+    board.control.host_cpu.load(Relaxed) as usize == cpu
+}
+
+/// Whether this worker is on the host's core, and another can wait for commands.
+pub fn is_spare(board: &Board) -> bool {
+    is_hosts(board, sched_getcpu()) && board.pool.awake() > 1
+}
+
+/// Polls `ready` for a short time, while this worker [is spare](is_spare), and yields between looks.
+/// Returns its last answer.
+pub fn yield_until(board: &Board, ready: impl Fn() -> bool) -> bool {
+    let deadline = now_ns() + SPIN_NS;
+    while !ready() {
+        if now_ns() >= deadline || !is_spare(board) {
+            return false;
+        }
+        sched_yield();
+    }
+    true
 }
 
 /// Moves this thread off a core, without tying it to any other, and says whether it did.

@@ -2,7 +2,7 @@
 
 use crate::pool::{Duties, Thread};
 use crate::server::Server;
-use crate::spinner::Spinner;
+use crate::spinner::{self, Spinner};
 use crate::{crash, monitor};
 
 impl Duties for Server {
@@ -14,6 +14,12 @@ impl Duties for Server {
             thread.pool.listen();
             self.serve_commands(thread);
             if thread.run_next() || self.do_chores(thread) {
+                continue;
+            }
+            if thread.take_has_shared()
+                && spinner::is_spare(self.board)
+                && thread.stand_by(|has_work| spinner::yield_until(self.board, has_work))
+            {
                 continue;
             }
             let slept = thread.idle(|has_work| spinner.until(self.board, has_work));

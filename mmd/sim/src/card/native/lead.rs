@@ -14,7 +14,7 @@ pub struct Lead {
 
 impl Lead {
     /// Takes a kernel, by where its registers are, and a prologue. It refuses unless all their
-    /// kernels end without help.
+    /// kernels end without help, which one that prints may not.
     pub fn set(
         &mut self,
         design: &Design,
@@ -22,7 +22,10 @@ impl Lead {
         prologue: &mut dyn Iterator<Item = ListedLaunch<'_>>,
     ) -> bool {
         let index_of = |csr_offset| {
-            design.kernel_at(csr_offset).filter(|&it| design.never_waits[it])?.try_into().ok()
+            let needs_no_help = |&it: &usize| {
+                design.never_waits[it] && design.kernels[it].printf_strings.is_empty()
+            };
+            design.kernel_at(csr_offset).filter(needs_no_help)?.try_into().ok()
         };
         self.clear();
         self.after = after.and_then(index_of);
