@@ -168,6 +168,38 @@ static double line_buffer(int i, int n) {
     return fmin(abs(edge), 255);
 }
 
+static double column_groups(int i, int n) { return a[i] + a[i / n * n + (i % n ^ 255)]; }
+static double colours(int i, int n) { return w[i / 3] >> n * (i % 3) & 255; }
+
+static double cubes(int i, int n) {
+    int across = i % 4 - i / n / n % 4;
+    return a[i] + a[i + across * (n * n - 1)];
+}
+
+static double streams(int i, int n) {
+    double sum = 0;
+    for (int k = 0; k < 96; k++) sum += a[k * n + i];
+    return sum;
+}
+
+static double byte_counters(int i, int n) {
+    int count = 0;
+    for (int k = 0; k < 64 * n; k++) count += (int)(w[i / 256 * 64 * n + k] & 255) == i % 256;
+    return count;
+}
+
+static double lopsided(int i, int n) {
+    cl_uint x = w[i];
+    for (int k = i % 64 ? 1 : n; k > 0; k--) x = (x ^ x >> 7) * 5 + 1;
+    return x;
+}
+
+static double trial_division(int i, int n) {
+    int factor = 2;
+    while (factor * factor <= n + i && (n + i) % factor) factor++;
+    return factor;
+}
+
 /* ---- Running them ---- */
 
 static const struct kernel {
@@ -208,6 +240,15 @@ static const struct kernel {
     {"gather", {4 * M}, {0}, 100000, 4 * M, FLOAT, gather},
     {"sparse", {M / 8}, {128}, 64 * K, M / 8, FLOAT, sparse},
     {"walk", {M / 2}, {0}, 64 * K, M / 2, WORD, walk},
+    {"corner", {2 * K, 2 * K}, {32, 8}, 512, 512 * 512, FLOAT, row_by_row},
+    {"column_groups", {K, K}, {1, 256}, K, M, FLOAT, column_groups},
+    {"cubes", {128, 128, 64}, {4, 4, 4}, 128, M, FLOAT, cubes},
+    {"streams", {64000}, {128}, 64000, 64000, FLOAT, streams},
+    {"records", {M / 4}, {0}, 5 * M / 4, 5 * M / 4, FLOAT, triad},
+    {"colours", {M}, {0}, 8, 3 * M, BYTE, colours},
+    {"byte_counters", {8 * K}, {64}, 255, 128 * 256, WORD, byte_counters},
+    {"lopsided", {M / 8}, {0}, 500, M / 8, WORD, lopsided},
+    {"trial_division", {M / 16}, {0}, 100000, M / 16, WORD, trial_division},
     {"filter", {1}, {1}, 2 * M, 2 * M, FLOAT, filter},
     {"line_buffer", {1}, {1}, M / 4, M / 4, BYTE, line_buffer},
     {"line_buffer_2d", {1}, {1}, M / 4, M / 4, BYTE, line_buffer},

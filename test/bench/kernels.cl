@@ -352,3 +352,76 @@ kernel void task_triad(ARGS(float, uint, float)) {
 #pragma unroll 8
     for (int i = 0; i < n; i++) out[i] = a[i] + 3.0f * a[i + n];
 }
+
+/* ---- Awkward shapes ---- */
+
+/* Most work-items leave at once, as late in a factorisation. */
+kernel void corner(global const float *a, global const uint *w, global float *out, int n) {
+    int x = get_global_id(0), y = get_global_id(1);
+    if (x < n && y < n) out[y * n + x] = a[y * n + x] + 3 * a[n * n + y * n + x];
+}
+
+/* A group is a column of the range, which lies along a row of memory. */
+kernel void column_groups(global const float *a, global const uint *w, global float *out, int n) {
+    local float row[256];
+    int place = get_local_id(1), i = get_global_id(0) * n + get_global_id(1);
+    row[place] = a[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = row[place] + row[255 - place];
+}
+
+/* Rows of a group fill a quarter of a vector. */
+kernel void cubes(global const float *a, global const uint *w, global float *out, int n) {
+    local float cube[4][4][4];
+    int x = get_local_id(0), y = get_local_id(1), z = get_local_id(2);
+    int i = (get_global_id(2) * n + get_global_id(1)) * n + get_global_id(0);
+    cube[z][y][x] = a[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[i] = cube[z][y][x] + cube[x][y][z];
+}
+
+kernel void streams(global const float *a, global const uint *w, global float *out, int n) {
+    int i = get_global_id(0);
+    float sum = 0;
+#pragma unroll
+    for (int k = 0; k < 96; k++) sum += a[k * n + i];
+    out[i] = sum;
+}
+
+kernel void records(global const float *a, global const uint *w, global float *out, int n) {
+    int i = get_global_id(0);
+    for (int m = 0; m < 5; m++) out[5 * i + m] = a[5 * i + m] + 3 * a[n + 5 * i + m];
+}
+
+kernel void colours(global const float *a, global const uint *w, global uchar *out, int n) {
+    int i = get_global_id(0);
+    for (int m = 0; m < 3; m++) out[3 * i + m] = w[i] >> n * m;
+}
+
+/* Each work-item counts in bytes of its own. */
+kernel void byte_counters(global const float *a, global const uint *w, global uint *out, int n) {
+    local uchar counts[64][256];
+    int place = get_local_id(0), group = get_group_id(0);
+    for (int bin = 0; bin < 256; bin++) counts[place][bin] = 0;
+    for (int k = 0; k < n; k++) counts[place][w[(group * n + k) * 64 + place] & 255]++;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (int bin = place; bin < 256; bin += 64) {
+        uint sum = 0;
+        for (int other = 0; other < 64; other++) sum += counts[other][bin];
+        out[group * 256 + bin] = sum;
+    }
+}
+
+/* One work-item in 64 has far more to do than the others. */
+kernel void lopsided(global const float *a, global const uint *w, global uint *out, int n) {
+    int i = get_global_id(0);
+    uint x = w[i];
+    for (int k = i % 64 ? 1 : n; k > 0; k--) x = (x ^ x >> 7) * 5 + 1;
+    out[i] = x;
+}
+
+kernel void trial_division(global const float *a, global const uint *w, global uint *out, int n) {
+    uint number = n + get_global_id(0), factor = 2;
+    while (factor * factor <= number && number % factor) factor++;
+    out[get_global_id(0)] = factor;
+}
