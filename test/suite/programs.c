@@ -320,17 +320,6 @@ TEST_ONCE(first_image_is_loaded_at_once) {
     CHECK(strcmp(loaded_kernels(&rig), "value") == 0);
 }
 
-TEST_ONCE(making_a_kernel_programs_only_a_blank_board) {
-    struct rig rig = rig_open();
-    cl_program program = rig_build(&rig, ANSWER, NULL);
-    CHECK(strcmp(loaded_kernels(&rig), "") == 0);
-    CHECK_CL(clReleaseKernel(kernel_of(program, "answer")));
-    CHECK_CL(clReleaseProgram(program));
-    CHECK(strcmp(loaded_kernels(&rig), "answer") == 0);
-    kernel_of(rig_build(&rig, VALUE, "-DVALUE=1"), "value");
-    CHECK(strcmp(loaded_kernels(&rig), "answer") == 0);
-}
-
 TEST_ONCE(first_image_can_wait_for_its_launch) {
     setenv("AOCL_EAGERLY_LOAD_FIRST_BINARY", "0", 1);
     struct rig rig = rig_open();

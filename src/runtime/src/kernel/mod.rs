@@ -23,7 +23,7 @@ pub(crate) use series::{Series, SeriesBuilder};
 pub use signature::ParameterKind;
 pub use sub_groups::SubGroups;
 
-use crate::program::{Instance, Program, listed, load_if_blank, not_built, not_built_for};
+use crate::program::{Instance, Program, listed, not_built, not_built_for};
 use crate::{Context, Device, Header, Kind, Result, bail, ensure, error, impl_object, rank};
 use arguments::Arguments;
 use range::Limits;
@@ -160,10 +160,6 @@ impl Kernel {
             .all(|target| target.signature.takes_the_same_as(&model.signature))
         {
             return Err(differs());
-        }
-        // With several devices, nothing says yet which will be used.
-        if let [device] = program.devices() {
-            load_if_blank(device, &model.instance);
         }
         let arguments = Mutex::new(Arguments::new(&model.signature));
         Ok(Arc::new(Self {

@@ -134,19 +134,6 @@ pub(super) fn load_if_free(context: &Context, device: &Arc<OpenDevice>, instance
     }
 }
 
-/// Spares a board's first launch the wait for its first programming, which is the slowest, where that
-/// displaces nothing and opens no channel early. The launch reports any failure, when it tries again.
-pub(crate) fn load_if_blank(device: &Arc<OpenDevice>, instance: &Arc<Instance>) {
-    let programs = device.programs();
-    if instance.binary().metadata().is_some_and(|metadata| metadata.channels.is_empty())
-        && programs.loaded_binary().design().kernels.is_empty()
-        && fabricl_settings::EAGER_LOADING.get()
-        && let Err(error) = programs.load_if_free(device, instance)
-    {
-        tracing::info!("programming is left to the first launch: {}", error.message());
-    }
-}
-
 fn read_binary(
     context: &Context,
     device: &OpenDevice,

@@ -38,7 +38,6 @@ pub(crate) use board::Acquisition;
 pub use board::DevicePrograms;
 pub use build::{Header as EmbeddedHeader, Linked};
 pub use create::Loading;
-pub(crate) use create::load_if_blank;
 pub(crate) use instance::Instance;
 pub(crate) use launch_queue::Invocation;
 pub use legacy_pipe::HostPipe;
