@@ -1,8 +1,8 @@
 //! Dealing a launch's work-groups out to its tasks.
 //!
 //! A launch that threads share is cut into a part for each. A task empties its own part before it
-//! helps with the others, so a thread meets the same data in launch after launch, and finds it in its
-//! own core's cache. The first task goes through the parts in order, so the lowest group that has not
+//! helps with the others, so a thread mostly meets the same data in launch after launch, and finds it
+//! in its own core's cache. The first task goes through the parts in order, so the lowest group that has not
 //! ended never waits for a higher one.
 
 use std::ops::Range;
@@ -20,7 +20,7 @@ const SHARES: u64 = 4;
 pub struct Groups {
     /// The fewest that a task takes at a time.
     least: AtomicU64,
-    /// All of them, unless there are `parts`.
+    /// All of them, unless there are `parts`. Each share of these is the least.
     whole: Part,
     parts: OnceLock<Box<[CachePadded<Part>]>>,
     /// How many tasks have been given one of those.
@@ -44,10 +44,10 @@ impl Part {
     }
 
     #[inline]
-    fn take(&self, least: u64) -> Option<Range<u64>> {
+    fn take(&self, least: u64, shares: u64) -> Option<Range<u64>> {
         let end = |next: u64| {
             let left = self.end - next;
-            next + (left / SHARES).max(least).min(left)
+            next + (left / shares).max(least).min(left)
         };
         let advance = |next| (next < self.end).then(|| end(next));
         self.next.fetch_update(Relaxed, Relaxed, advance).ok().map(|first| first..end(first))
@@ -100,9 +100,10 @@ impl Groups {
     #[inline]
     pub fn take(&self, Cursor(turns): &mut Cursor) -> Option<Range<u64>> {
         let least = self.least.load(Relaxed);
-        let Some(parts) = self.parts.get() else { return self.whole.take(least) };
-        let (turn, groups) =
-            turns.clone().find_map(|turn| Some((turn, parts[turn % parts.len()].take(least)?)))?;
+        let Some(parts) = self.parts.get() else { return self.whole.take(least, u64::MAX) };
+        let (turn, groups) = turns
+            .clone()
+            .find_map(|turn| Some((turn, parts[turn % parts.len()].take(least, SHARES)?)))?;
         turns.start = turn;
         Some(groups)
     }

@@ -63,6 +63,19 @@ impl Spinner {
         }
     }
 
+    /// The same while this worker [is spare](is_spare), yielding between looks.
+    pub fn yield_until(&mut self, board: &Board, ready: impl Fn() -> bool) -> bool {
+        let deadline = now_ns() + SPIN_NS;
+        while !ready() {
+            let now = now_ns();
+            board.host.interrupt_if_overdue(now);
+            if now >= deadline || !is_spare(board) || !self.yield_core(now) {
+                return false;
+            }
+        }
+        true
+    }
+
     /// Moves this thread off a core unless it has lately tried to, and says whether it did.
     fn leave(&mut self, cpu: usize, now: u64) -> bool {
         if now < self.next_move_ns {
@@ -94,19 +107,6 @@ fn is_hosts(board: &Board, cpu: usize) -> bool {
 /// Whether this worker is on the host's core, and another can wait for commands.
 pub fn is_spare(board: &Board) -> bool {
     is_hosts(board, sched_getcpu()) && board.pool.awake() > 1
-}
-
-/// Polls `ready` for a short time, while this worker [is spare](is_spare), and yields between looks.
-/// Returns its last answer.
-pub fn yield_until(board: &Board, ready: impl Fn() -> bool) -> bool {
-    let deadline = now_ns() + SPIN_NS;
-    while !ready() {
-        if now_ns() >= deadline || !is_spare(board) {
-            return false;
-        }
-        sched_yield();
-    }
-    true
 }
 
 /// Moves this thread off a core, without tying it to any other, and says whether it did.

@@ -18,7 +18,7 @@ impl Duties for Server {
             }
             if thread.take_has_shared()
                 && spinner::is_spare(self.board)
-                && thread.stand_by(|has_work| spinner::yield_until(self.board, has_work))
+                && thread.stand_by(|has_work| spinner.yield_until(self.board, has_work))
             {
                 continue;
             }

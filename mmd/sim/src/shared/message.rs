@@ -162,7 +162,7 @@ pub struct Leading<'a> {
     /// The range.
     #[serde(with = "InvocationFields")]
     pub invocation: Invocation,
-    /// The arguments. They are its last bytes.
+    /// The arguments.
     #[serde(with = "serde_bytes")]
     pub args: &'a [u8],
 }
