@@ -83,6 +83,9 @@ impl Code {
     ) -> Result<Self> {
         let Bitstream { rom, mut manifest, native, .. } =
             Bitstream::decode(bitstream).context("the bitstream is not usable")?;
+        if manifest.services > Service::ALL.len() {
+            bail!("the image was built by a newer fabricl");
+        }
         let design = Design::parse(&rom).context("the bitstream's ROM is not valid")?;
         let failed = "cannot load the kernels' code";
         let mut file = File::from(memfd_create("kernels", MemfdFlags::CLOEXEC).context(failed)?);

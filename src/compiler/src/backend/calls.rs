@@ -63,7 +63,8 @@ pub fn is_ordered_service(instruction: Value) -> bool {
 
 /// Whether a service serves only the checks, so that the program cannot tell when it is called.
 pub fn is_check_service(service: Service) -> bool {
-    (Service::Alarm as usize..=Service::TripAccess as usize).contains(&(service as usize))
+    service == Service::Journal
+        || (Service::Alarm as usize..=Service::TripAccess as usize).contains(&(service as usize))
 }
 
 /// Whether a call marks where a variable's life starts or ends.

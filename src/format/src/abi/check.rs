@@ -113,7 +113,8 @@ pub enum Alarm {
     ImageFormat,
     /// A sampler does not suit a read: its bits, and which [`SamplerRule`] it breaks.
     Sampler,
-    /// A function for whole sub-groups is called by a part of one: the first lane that is missing.
+    /// A function for whole sub-groups is called by a part of one: the first lane that is missing. Or an
+    /// argument differs that must not: then also the caller's, and that of the first that takes part.
     SubGroup,
 }
 
