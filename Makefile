@@ -59,7 +59,7 @@ test: test-packages target/venv/ready ## Install what is missing, build, and run
 	$(CARGO) test --workspace --no-fail-fast
 	@$(MAKE) --no-print-directory suite BOARDS='$(wildcard test/boards/*.toml)'
 	@$(MAKE) --no-print-directory random-kernels SEEDS=100
-	@$(MAKE) --no-print-directory lock-order
+	@$(if $(filter dev,$(PROFILE)),,$(MAKE) --no-print-directory lock-order)
 
 # With the tests, so that `cargo test` and this choose the same features and share one build.
 debug:
