@@ -1,10 +1,10 @@
-//! Loads, stores and atomics across lanes.
+//! Loads and stores across lanes, and the forms of those that are contiguous.
 
 use std::ops::Range;
 
 use fabricl_format::abi::LOCAL_MARGIN_BYTES;
 
-use super::packing::{BLOCK_BYTES, Packing};
+use super::packing::Packing;
 use super::values::Widener;
 use crate::backend::analysis::pointers::{Memory, root_of};
 use crate::backend::analysis::shape::{INTERLEAVED, Shape};
@@ -13,27 +13,27 @@ use crate::ir::{Opcode, Type, Value};
 
 /// A load or a store of scalars or OpenCL vectors.
 #[derive(Clone, Copy)]
-struct Access<'m> {
-    instruction: Value<'m>,
-    pointer: Value<'m>,
+pub struct Access<'m> {
+    pub instruction: Value<'m>,
+    pub pointer: Value<'m>,
     /// The type of a component, and its size.
-    element: Type<'m>,
-    size: u32,
-    components: u32,
+    pub element: Type<'m>,
+    pub size: u32,
+    pub components: u32,
     /// The alignment of every component.
-    alignment: u32,
+    pub alignment: u32,
     /// The order that the value is kept in.
-    packing: Packing,
+    pub packing: Packing,
 }
 
 /// Where each lane's components lie in one wide vector.
 #[derive(Clone, Copy)]
-struct Layout {
-    lanes: u32,
+pub struct Layout {
+    pub lanes: u32,
     /// The elements from one lane to the next.
-    pitch: u32,
+    pub pitch: u32,
     /// Whether the last lane comes first.
-    reversed: bool,
+    pub reversed: bool,
 }
 
 impl Layout {
@@ -168,7 +168,7 @@ impl<'m> Widener<'_, 'm> {
         }
     }
 
-    fn component(&self, access: Access<'m>, pointer: Value<'m>, index: u32) -> Value<'m> {
+    pub fn component(&self, access: Access<'m>, pointer: Value<'m>, index: u32) -> Value<'m> {
         self.builder.offset(pointer, self.module.i64((index * access.size).into()))
     }
 
@@ -239,7 +239,7 @@ impl<'m> Widener<'_, 'm> {
     }
 
     /// What a store writes, as it lies in memory.
-    fn laid_out(&self, access: Access<'m>, layout: Layout) -> Value<'m> {
+    pub fn laid_out(&self, access: Access<'m>, layout: Layout) -> Value<'m> {
         let (b, value) = (&self.builder, access.instruction.operand(0));
         let vectors = b.concatenate(&self.operand_for(value, value));
         b.shuffle(vectors, vectors.ty().poison(), layout.sources(access.packing))
@@ -288,111 +288,5 @@ impl<'m> Widener<'_, 'm> {
             };
             b.either(self.is_full(), full, masked)
         }
-    }
-
-    /// Makes an access whose lanes may be anywhere. If that is `rare`, short code matters most.
-    fn scattered(&self, access: Access<'m>, rare: bool) -> Vec<Value<'m>> {
-        let is_load = access.instruction.is(Opcode::Load);
-        let can = if is_load { self.cpu.has_gathers() } else { self.cpu.has_mask_registers() };
-        let in_hardware = access.components == 1 && access.size >= 4 && can;
-        let compact = || {
-            if in_hardware {
-                self.gather_or_scatter(access, is_load)
-            } else {
-                self.one_by_one(access.instruction)
-            }
-        };
-        let each = |address: &dyn Fn(u32) -> Value<'m>| self.unrolled(access, is_load, address);
-        let b = &self.builder;
-        if rare || !self.may_write_out() {
-            compact()
-        } else if in_hardware || !self.is_sparse() || self.shapes.of(access.pointer).is_linear() {
-            // Plain loads and stores beat the processor's own gather and scatter.
-            let among = |lanes: u32| {
-                each(&|lane| self.in_lane(access.pointer, self.module.i64((lane % lanes).into())))
-            };
-            let few = || b.either(self.is_lone(), || self.lone(access), compact);
-            // A group's rows are often half a vector, and the other lanes can load what those do.
-            let some =
-                || match is_load && self.in_groups && !self.is_sparse() && self.may_write_out() {
-                    true => b.either(self.runs(self.lanes / 2), || among(self.lanes / 2), few),
-                    false => few(),
-                };
-            b.either(self.is_full(), || among(self.lanes), some)
-        } else {
-            // Lanes that are not running use a dummy variable, which saves a branch for each.
-            let dummy = b.cast(
-                Opcode::AddrSpaceCast,
-                b.variable(access.element.vector(access.components)),
-                access.pointer.ty(),
-            );
-            let pointers = b.select(self.mask, self.vector(access.pointer), self.splat(dummy));
-            each(&|lane| b.member(pointers, lane))
-        }
-    }
-
-    /// Makes the access of the only lane that is running, as in a group that is one work-item wide.
-    fn lone(&self, access: Access<'m>) -> Vec<Value<'m>> {
-        let lane = self.first_lane(self.bits(self.mask));
-        let operands = access.instruction.operands().into_iter().map(|it| self.in_lane(it, lane));
-        let made = self.copy(access.instruction, &Vec::from_iter(operands));
-        if made.ty().is_void() { Vec::new() } else { self.spread(made, access.packing) }
-    }
-
-    fn gather_or_scatter(&self, access: Access<'m>, is_load: bool) -> Vec<Value<'m>> {
-        let (b, ty) = (&self.builder, access.element.vector(self.lanes));
-        let (pointers, alignment) =
-            (self.vector(access.pointer), self.module.i32(access.alignment));
-        let types = [ty, pointers.ty()];
-        if is_load {
-            return vec![b.intrinsic(
-                "masked.gather",
-                &types,
-                &[pointers, alignment, self.mask, ty.zero()],
-            )];
-        }
-        b.intrinsic(
-            "masked.scatter",
-            &types,
-            &[self.vector(access.instruction.operand(0)), pointers, alignment, self.mask],
-        );
-        Vec::new()
-    }
-
-    /// Makes every lane's access, one after another.
-    fn unrolled(
-        &self,
-        access: Access<'m>,
-        is_load: bool,
-        pointer: &dyn Fn(u32) -> Value<'m>,
-    ) -> Vec<Value<'m>> {
-        let (b, ty) = (&self.builder, access.element.vector(access.components));
-        let layout = Layout { lanes: self.lanes, pitch: access.components, reversed: false };
-        let side = BLOCK_BYTES / access.size;
-        let has_squares = [access.components, self.lanes].iter().all(|it| it.is_multiple_of(side));
-        if is_load && has_squares && !access.packing.packed {
-            let starts: Vec<_> = (0..self.lanes).map(pointer).collect();
-            let columns = |first| {
-                let ty = access.element.vector(side);
-                let load = |&start| {
-                    b.load(ty, self.component(access, start, first)).aligned(access.alignment)
-                };
-                self.columns(&starts.iter().map(load).collect::<Vec<_>>())
-            };
-            return (0..access.components).step_by(side as usize).flat_map(columns).collect();
-        }
-        if is_load {
-            let rows: Vec<_> = (0..self.lanes)
-                .map(|lane| b.load(ty, pointer(lane)).aligned(access.alignment))
-                .collect();
-            let whole = b.concatenate(&rows);
-            return self.select_from(whole, access.packing, |lane, at| lane * layout.pitch + at);
-        }
-        let whole = self.laid_out(access, layout);
-        for lane in 0..self.lanes {
-            b.store(b.pick(whole, lane * layout.pitch..(lane + 1) * layout.pitch), pointer(lane))
-                .aligned(access.alignment);
-        }
-        Vec::new()
     }
 }

@@ -15,6 +15,7 @@ mod operations;
 mod packing;
 mod prefetch;
 mod probes;
+mod scattered;
 mod sub_groups;
 mod values;
 
