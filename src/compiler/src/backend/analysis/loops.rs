@@ -92,14 +92,17 @@ impl<'m> InnerLoop<'m> {
         }
     }
 
-    /// Whether a trip needs nothing of the last but counters, and totals of integers.
+    /// Whether a trip needs nothing of the last but counters, and totals that may be made in any order.
     pub fn has_independent_trips(&self) -> bool {
         use Opcode::*;
         let users = |value: Value<'m>| value.users().into_iter().filter(|&user| self.holds(user));
         let is_total = |phi: Value<'m>| {
             let Some(next) = self.next(phi) else { return false };
             let is_extreme = ["smin", "smax", "umin", "umax"].iter().any(|name| next.calls(name));
-            (is_extreme || matches!(next.opcode(), Some(Add | And | Or | Xor)))
+            let adds_reals = next.is(FAdd) || next.calls("fmuladd") && next.operand(2) == phi;
+            (is_extreme
+                || adds_reals && next.may_reassociate()
+                || matches!(next.opcode(), Some(Add | And | Or | Xor)))
                 && users(phi).eq([next])
                 && users(next).eq([phi])
         };
