@@ -175,6 +175,21 @@ TEST_ONCE(memory_that_is_used_again_has_no_past) {
     check_none("new buffers");
 }
 
+TEST_ONCE(the_host_may_poll_a_counter_that_follows_a_fence) {
+    open_checked();
+    cl_mem buffer = zeros();
+    start(rig.queue, "count_when_done", buffer, 1);
+    do CHECK_CL(clEnqueueReadBuffer(other, buffer, CL_TRUE, 0, sizeof *host, host, NO_EVENTS));
+    while (!host[0]);
+    read_after(other, buffer, NULL);
+    CHECK_EQ(host[1], 7);
+    check_none("a counter behind a fence");
+
+    start(rig.queue, "count", buffer, ITEMS);
+    read_after(other, buffer, NULL);
+    check_race("read buffer", "kernel count");
+}
+
 static void use_pipe(bool writes) {
     cl_int item = 0;
     CHECK_CL(writes ? EXT(clEnqueueWriteHostPipeINTEL)(other, program, "from_host", CL_TRUE, &item, 4, NO_EVENTS)

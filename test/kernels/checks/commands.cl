@@ -23,3 +23,11 @@ kernel void serve(global int *data) {
         write_channel_intel(to_host, 0);
     }
 }
+
+kernel void count_when_done(global int *data) {
+    data[1] = 7;
+    mem_fence(CLK_GLOBAL_MEM_FENCE);
+    atomic_inc(data);
+}
+
+kernel void count(global int *data) { atomic_inc(data); }

@@ -183,6 +183,7 @@ pub fn trace(checker: &Checker, global: Synchronisation) -> bool {
     let tracer = Tracer {
         checker,
         waits: !back_edges(function, |_| true).is_empty(),
+        publishes: function.instructions().into_iter().any(|it| it.is(Opcode::Fence)),
         global,
         local: Synchronisation::of(&[function], may_be_local),
         updates: updates.flatten().collect(),
@@ -223,6 +224,8 @@ struct Tracer<'a, 'm> {
     checker: &'a Checker<'m>,
     /// Whether the kernel has a loop that waits for a value in memory.
     waits: bool,
+    /// Whether it has a `mem_fence`, as one does that counts to tell others that its data is there.
+    publishes: bool,
     global: Synchronisation,
     local: Synchronisation,
     /// The loads and stores of volatile updates.
@@ -236,6 +239,13 @@ impl<'m> Tracer<'_, 'm> {
         match access.role {
             Role::Atomic if instruction.atomic_op() == Some(AtomicOp::Xchg) => Mode::Flag,
             Role::Atomic if self.waits && is_poll(access) => Mode::Flag,
+            Role::Atomic
+                if self.publishes
+                    && is_global(access.pointer)
+                    && is_fixed(access.pointer, DEPTH) =>
+            {
+                Mode::Flag
+            }
             Role::Atomic => Mode::Atomic,
             _ if !instruction.is(Opcode::Call) && instruction.is_atomic() => Mode::Flag,
             _ if !is_volatile(instruction) => Mode::Plain,
