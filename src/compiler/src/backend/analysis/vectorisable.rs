@@ -32,6 +32,8 @@ pub enum Obstacle {
     Waits,
     #[error("it uses printf, channels, pipes or RTL, which work-items must reach in turn")]
     Services,
+    #[error("its work-items must run row by row, and do not differ within a row")]
+    Order,
     #[error("a goto enters the middle of a loop")]
     Unstructured,
     #[error("a work-item has more than {MAX_PRIVATE_BYTES} bytes of private arrays")]
@@ -59,6 +61,12 @@ pub fn prove(item: Item, checks: Checks) -> Result<(), Obstacle> {
     refuse_if(!types.all(has_vector_form), Obstacle::Types)?;
     let checks_barriers = checks.contains(finding::Kind::DivergentBarrier);
     refuse_if(checks_barriers && !Uniformity::of(item).lockstep, Obstacle::CheckedBarriers)
+}
+
+/// Whether a group's work-items must run in the order of their linear ids, so that lanes may lie only
+/// along dimension 0. The `work_group_` functions rely on that order of their atomics on local memory.
+pub fn needs_linear_order(item: Item) -> bool {
+    item.function.instructions().into_iter().any(|it| it.is_single_thread())
 }
 
 /// Proves that the lanes of a sub-group would do each of its operations in one step.

@@ -1,6 +1,6 @@
 //! Decides which kernels are vectorised, from what is proved right and what is guessed to be fast.
 
-use crate::backend::analysis::vectorisable;
+use crate::backend::analysis::vectorisable::{self, Obstacle};
 use crate::backend::cost::{self, LanePlan};
 use crate::backend::interface::Options;
 use crate::backend::item::Item;
@@ -32,8 +32,12 @@ fn plan_all(program: &mut Program) -> Result<()> {
 
 fn plan(item: Item, options: &Options, state: &KernelState) -> Result<LanePlan, String> {
     let size = state.kernel.required_size;
-    let axes = cost::has_width(item, size).map_err(|why| why.to_string())?;
+    let mut axes = cost::has_width(item, size).map_err(|why| why.to_string())?;
     vectorisable::prove(item, options.checks).map_err(|why| why.to_string())?;
+    if vectorisable::needs_linear_order(item) {
+        axes.retain(|&axis| axis == 0);
+        axes.first().ok_or_else(|| Obstacle::Order.to_string())?;
+    }
     cost::has_few_pixels(item, &state.images).map_err(|why| why.to_string())?;
     let plan = cost::plan_lanes(item, options.cpu, &axes, size).map_err(|why| why.to_string())?;
     // Only a kernel that cannot tell its groups apart may be run in other blocks than those.
