@@ -133,7 +133,7 @@ fn plan_row(item: Item, cpu: Cpu, row: Option<u32>) -> Result<LanePlan, Drawback
     refuse_if(features.mostly_rows(), Drawback::Rows)?;
     // A group's rows are seldom longer than two vectors.
     let vectors = features.vectors(cpu).min(if sees_groups && row.is_none() { 2 } else { 4 });
-    let tiled = features.crosses && !sees_groups && axes(item, None).contains(&1);
+    let tiled = features.crosses && axes(item, None).contains(&1);
     Ok(LanePlan { lanes: most.min(vectors * lanes), tiled, ..LanePlan::SCALAR })
 }
 

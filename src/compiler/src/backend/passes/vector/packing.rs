@@ -117,7 +117,7 @@ impl<'m> Widener<'_, 'm> {
         } else if self.packed.contains(&operand) {
             self.stored(operand)
         } else if self.is_uniform(operand) {
-            self.select_from(self.base(operand), self.packing(user), |_, component| component)
+            self.spread(self.base(operand), self.packing(user))
         } else {
             self.transpose(&self.parts(operand), true)
         }
