@@ -94,9 +94,13 @@ impl Driver {
 
     /// Sends the signal for a raised line, unless the interrupt is masked.
     pub fn fire(&self) {
-        if let Some(&(signal, _)) = INSTALLED.get()
-            && !self.masked.swap(true, SeqCst)
-        {
+        if !self.masked.swap(true, SeqCst) {
+            self.signal();
+        }
+    }
+
+    fn signal(&self) {
+        if let Some(&(signal, _)) = INSTALLED.get() {
             let thread = self.thread.load(Relaxed);
             self.signalled.store(thread, SeqCst);
             // SAFETY: the signal has a handler, and goes to a thread of this process or to none.
@@ -110,10 +114,16 @@ impl Driver {
     }
 
     /// Lets the interrupt through, which fires at once if its line is raised.
-    pub fn unmask(&self, line_is_raised: impl FnOnce() -> bool) {
+    ///
+    /// A line that is still raised never sees the mask open. The thread that watches it could
+    /// otherwise take this turn and be descheduled before it signals, which would pause a storm.
+    pub fn unmask(&self, line_is_raised: impl Fn() -> bool) {
         self.note_call();
-        self.masked.store(false, SeqCst);
-        if line_is_raised() {
+        let raised = line_is_raised();
+        self.masked.store(raised, SeqCst);
+        if raised {
+            self.signal();
+        } else if line_is_raised() {
             self.fire();
         }
     }
