@@ -13,7 +13,8 @@ use fabricl_format::registers::Invocation;
 use fabricl_sim::shared::message::{self, Leading};
 use smallvec::SmallVec;
 
-use super::{Dispatcher, Holds, Notes};
+use super::holds::Holds;
+use super::{Dispatcher, Notes};
 use crate::pool::Thread;
 
 /// That of an allocation, which other launches' arguments have.
