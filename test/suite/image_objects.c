@@ -273,6 +273,43 @@ TEST_ONCE(a_board_that_stands_for_a_real_one_has_none_and_builds_none) {
     CHECK_ERR(clBuildProgram(clCreateProgramWithSource(rig.context, 1, &source, NULL, NULL), 0, NULL, "", NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
 }
 
+static cl_program from_aocx(const char *path) {
+    size_t size;
+    const unsigned char *aocx = (unsigned char *)read_file(path, &size);
+    cl_int error;
+    cl_program program = clCreateProgramWithBinary(rig.context, 1, &rig.device, &size, &aocx, NULL, &error);
+    CHECK_CL(error);
+    return program;
+}
+
+TEST_ONCE(a_board_without_extras_refuses_an_aocx_as_it_does_the_source) {
+    const char *sources[] = {
+        "kernel void k(image2d_t in) {}",
+        "kernel void k(sampler_t in) {}",
+        "int sum(int x) { return sub_group_reduce_add(x); }\nkernel void k(global int *p) { *p = sum(*p); }",
+        "int my_sub_group(int x) { return x + 1; }\nkernel void k(global int *p) { *p = my_sub_group(*p); }",
+    };
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        write_text("k.cl", sources[i]);
+        CHECK_EQ(RUN(built_file("fabricl"), "compile", "k.cl", "-o", text_of("%zu.aocx", i)).status, 0);
+    }
+    use_board("extras = false");
+    rig = rig_open();
+    for (size_t i = 0; i < 3; i++) {
+        const char *reason = i < 2 ? "kernel 'k' uses images or samplers, which board" : "kernel 'k' uses sub-groups, which board";
+        cl_program program = from_aocx(text_of("%zu.aocx", i));
+        CHECK_CONTAINS(last_message(), reason);
+        cl_int error;
+        CHECK(!clCreateKernel(program, "k", &error));
+        CHECK_ERR(error, CL_INVALID_PROGRAM_EXECUTABLE);
+        CHECK_ERR(clBuildProgram(program, 0, NULL, "", NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+        CHECK_CONTAINS(build_log(program, rig.device), text_of("error: %s", reason));
+    }
+    cl_program plain = from_aocx("3.aocx");
+    CHECK_CL(clBuildProgram(plain, 0, NULL, "", NULL, NULL));
+    kernel_of(plain, "k");
+}
+
 TEST_ONCE(the_extensions_fit_where_the_hosts_of_intels_examples_put_them) {
     char extensions[1024];
     CHECK_CL(clGetDeviceInfo(rig_open().device, CL_DEVICE_EXTENSIONS, sizeof extensions, extensions, NULL));

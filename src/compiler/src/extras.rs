@@ -35,7 +35,7 @@ fn used_by(kernel: Function) -> Option<&'static str> {
     let is_builtin = |callee: &Function| {
         let name = callee.name();
         let is_reserved = name.starts_with("_Z") || name.starts_with("fabricl.");
-        callee.is_declaration() && is_reserved && name.contains("sub_group")
+        callee.is_declaration() && is_reserved && name.contains(Extras::SUB_GROUP_WORD)
     };
     lower::reachable(kernel).iter().any(is_builtin).then_some("sub-groups")
 }

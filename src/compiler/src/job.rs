@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::library::{self, Library, Manifest};
 use crate::link::Part;
 use crate::log::Log;
-use crate::{debug, estimate, image, link, native, profile, spirv};
+use crate::{debug, estimate, extras, image, link, native, profile, spirv};
 
 /// Carries out a request.
 pub fn run(request: &Request, log: &mut Log) -> Result<Vec<u8>> {
@@ -33,11 +33,15 @@ pub fn run(request: &Request, log: &mut Log) -> Result<Vec<u8>> {
             let options = Options::parse(&request.options, Stage::Build).map_err(Error::options)?;
             return native::rebuild(bitstream, request.checks, options.debug);
         }
+        Job::CheckExtras(bitstream) => {
+            let (module, _) = native::portable_code(bitstream)?;
+            extras::check(&module, request.extras, &board_of(request)?.board, log)?;
+            return Ok(Vec::new());
+        }
     };
     let mut options = Options::parse(&request.options, stage).map_err(Error::options)?;
     log.follow(&options);
-    let board = Design::parse(&request.rom)
-        .map_err(|error| Error::environment(format!("cannot read the board's ROM: {error}")))?;
+    let board = board_of(request)?;
     let directory = Path::new(&request.directory);
     let mut parts = Parts {
         log,
@@ -58,7 +62,11 @@ pub fn run(request: &Request, log: &mut Log) -> Result<Vec<u8>> {
                 Object::decode(bytes).map(|object| parts.add_object(object)).map_err(Error::new)
             })?;
         }
-        Job::Rebuild(_) | Job::ListFunctions(_) | Job::Estimate { .. } | Job::Profile { .. } => {}
+        Job::Rebuild(_)
+        | Job::ListFunctions(_)
+        | Job::Estimate { .. }
+        | Job::Profile { .. }
+        | Job::CheckExtras(_) => {}
     }
     let mut libraries = Vec::new();
     if stage == Stage::Compile {
@@ -81,6 +89,11 @@ pub fn run(request: &Request, log: &mut Log) -> Result<Vec<u8>> {
     let (debug, code) = (options.debug, module.bitcode()?.into());
     Ok(Object { kind, debug, code, rtl, rtl_kernels, options: request.options.clone(), libraries }
         .encode())
+}
+
+fn board_of(request: &Request) -> Result<Design> {
+    Design::parse(&request.rom)
+        .map_err(|error| Error::environment(format!("cannot read the board's ROM: {error}")))
 }
 
 /// The libraries that a compilation names, for its object to take to the link. They are not linked

@@ -57,6 +57,11 @@ pub enum Extras {
     Refused,
 }
 
+impl Extras {
+    /// What the name of every sub-group function has in it.
+    pub const SUB_GROUP_WORD: &str = "sub_group";
+}
+
 /// What to make, and from what.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Job {
@@ -86,6 +91,9 @@ pub enum Job {
         /// The FPGAs that its schedule is for.
         family: Family,
     },
+    /// Makes nothing, but holds the portable code in an encoded [`crate::bitstream::Bitstream`] to
+    /// [`Request::extras`], as a build would its source.
+    CheckExtras(Bytes),
 }
 
 /// A program's text.

@@ -12,7 +12,7 @@ use opencl_sys::*;
 use super::binary::Fit;
 use super::create::{load_if_free, open_devices};
 use super::library::Shelf;
-use super::{Binary, Build, Instance, Origin, Product, Program};
+use super::{Binary, Build, Instance, Origin, Product, Program, extras};
 use crate::{
     CompilerMode, Context, Device, Error, OpenDevice, Result, bail, ensure, error, settings,
 };
@@ -86,6 +86,7 @@ impl Program {
                 }
                 task.make(Job::Link(vec![Bytes::from(&bytes[..])]))
             }
+            Some(Product::Unsupported(_, reason)) => bail!(CL_BUILD_PROGRAM_FAILURE, "{reason}"),
             Some(executable) => Ok(executable.clone()),
             None => bail!(
                 CL_INVALID_BINARY,
@@ -328,9 +329,10 @@ impl Task<'_> {
     }
 
     fn executable(&self, image: &[u8]) -> Result<Product> {
+        let failure = Codes::of(self.stage).failure;
         let binary = Binary::read(image, self.device, Fit::Whole);
-        let binary =
-            binary.map_err(|error| Error::new(Codes::of(self.stage).failure, error.message()))?;
+        let binary = binary.map_err(|error| Error::new(failure, error.message()))?;
+        extras::check(&binary, self.device).map_err(|reason| Error::new(failure, reason))?;
         let instance = Instance::new_or_shared(binary, self.context.options().mode, self.device);
         // Only autorun kernels can tell whether a design is loaded before a command needs it.
         if instance.binary().metadata().is_none_or(|metadata| metadata.has_autorun()) {
@@ -359,7 +361,8 @@ fn source_bytes(job: &Job) -> usize {
         | Job::Rebuild(_)
         | Job::ListFunctions(_)
         | Job::Estimate { .. }
-        | Job::Profile { .. } => 0,
+        | Job::Profile { .. }
+        | Job::CheckExtras(_) => 0,
     }
 }
 

@@ -7,7 +7,7 @@ use fabricl_format::{aocx, spirv};
 use opencl_sys::*;
 
 use super::binary::Fit;
-use super::{Binary, Instance, Origin, Product, Program, listed};
+use super::{Binary, Instance, Origin, Product, Program, extras, listed};
 use crate::{CompilerMode, Context, Device, OpenDevice, Result, bail, ensure, error};
 
 /// When an image reaches the board.
@@ -162,10 +162,13 @@ fn read_binary(
             Err(error) => bail!(CL_INVALID_BINARY, "{error}"),
         }
     }
+    let binary = Binary::read(bytes, device, fit)?;
+    if let Err(reason) = extras::check(&binary, device) {
+        ensure!(loading == Loading::WhenFree, CL_INVALID_BINARY, "{reason}");
+        // A host that never builds its program would otherwise not learn why it has no kernels.
+        context.notify(&reason);
+        return Ok(Product::Unsupported(binary, reason));
+    }
     let mode = if loading == Loading::Now { CompilerMode::Offline } else { mode };
-    Ok(Product::Executable(Instance::new_or_shared(
-        Binary::read(bytes, device, fit)?,
-        mode,
-        device,
-    )))
+    Ok(Product::Executable(Instance::new_or_shared(binary, mode, device)))
 }

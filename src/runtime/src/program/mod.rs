@@ -12,6 +12,7 @@ mod cache;
 mod channels;
 mod compiler;
 mod create;
+mod extras;
 mod failures;
 mod first_image;
 mod global_layout;
@@ -97,11 +98,16 @@ pub struct Build {
 enum Product {
     Object(ObjectKind, Arc<[u8]>),
     Executable(Arc<Instance>),
+    /// A sound image that uses what the device lacks. Building it fails, for this reason.
+    Unsupported(Arc<Binary>, String),
 }
 
 impl Build {
     fn of(product: Option<Product>) -> Self {
-        let status = if product.is_some() { CL_BUILD_SUCCESS } else { CL_BUILD_NONE };
+        let status = match product {
+            None | Some(Product::Unsupported(..)) => CL_BUILD_NONE,
+            Some(_) => CL_BUILD_SUCCESS,
+        };
         Self { status, options: String::new(), log: String::new(), product }
     }
 
@@ -120,7 +126,9 @@ impl Build {
                 CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT
             }
             Some(Product::Object(ObjectKind::Library, _)) => CL_PROGRAM_BINARY_TYPE_LIBRARY,
-            Some(Product::Executable(_)) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+            Some(Product::Executable(_) | Product::Unsupported(..)) => {
+                CL_PROGRAM_BINARY_TYPE_EXECUTABLE
+            }
         }
     }
 
@@ -130,6 +138,7 @@ impl Build {
             None => &[],
             Some(Product::Object(_, bytes)) => bytes,
             Some(Product::Executable(instance)) => instance.binary().bytes(),
+            Some(Product::Unsupported(binary, _)) => binary.bytes(),
         }
     }
 
