@@ -2,6 +2,7 @@
  *
  * A case is a file in test/kernels/wiring or test/kernels/linking. Each `// expect:` line in it is
  * part of the log, which has no other warning. One in linking/ is compiled twice, with PART as 1 and 2. */
+#include "image_objects.h"
 #include "sim.h"
 
 static size_t count_of(const char *text, const char *word) {
@@ -80,6 +81,25 @@ TEST_ONCE(linked_programs_share_what_is_not_static) {
     cl_program refused = link_parts(&rig, "linking/channel_size.cl", &error);
     CHECK_ERR(error, CL_LINK_PROGRAM_FAILURE);
     CHECK_CONTAINS(build_log(refused, rig.device), "channel 'c' holds int at <source>:");
+}
+
+TEST_ONCE(a_sampler_serves_other_objects) {
+    struct rig rig = rig_open();
+    cl_int error, pixels[] = {1, 2, 3, 4};
+    cl_kernel kernel = kernel_of(link_parts(&rig, "image_objects/shared_samplers.cl", &error), "k");
+    cl_mem out = rig_buffer(&rig, sizeof(cl_int), NULL), row = plane(&rig, (cl_image_format){CL_R, CL_SIGNED_INT32}, 4, 1, pixels);
+    SET_ARG(kernel, 0, out);
+    SET_ARG(kernel, 1, row);
+    rig_launch(&rig, kernel, 1, 1);
+    CHECK_EQ(first_int(&rig, out), 50324);
+}
+
+TEST_ONCE(an_extern_sampler_needs_one_value) {
+    write_text("k.cl", "extern constant sampler_t S;\nkernel void k(image2d_t in, global float4 *out) { *out = read_imagef(in, S, (int2)0); }");
+    write_text("a.cl", "constant sampler_t S = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;");
+    write_text("b.cl", "constant sampler_t S = CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;");
+    CHECK_CONTAINS(in_sdk("aoc -c k.cl a.cl b.cl; aoc k.aoco a.aoco b.aoco").output, "'S' is defined twice: at a.cl:1 and at b.cl:1");
+    CHECK_CONTAINS(in_sdk("aoc k.cl").output, "'S', used at k.cl:2");
 }
 
 TEST_ONCE(static_channels_of_one_name_need_an_object_each) {

@@ -23,6 +23,7 @@ pub fn check(namesakes: &[Symbol], log: &mut Log) -> Result<()> {
         return Ok(());
     };
     let name = definition.global.name();
+    let is_imported = namesakes.iter().any(|it| it.is_used && it.global.is_declaration());
     for other in namesakes.iter().filter(|other| other.global != definition.global) {
         let (kind, first, second) = (definition.kind(), &definition.place, &other.place);
         let is_defined = !other.global.is_declaration();
@@ -34,7 +35,11 @@ pub fn check(namesakes: &[Symbol], log: &mut Log) -> Result<()> {
                 "'{name}' is a {kind} at {first}, and a {other} at {second}"
             )));
         }
-        if is_defined && !other.global.is_weak() {
+        // Each object keeps to its own sampler, so they need agree only for one that has none.
+        let is_ambiguous = is_imported
+            && other.is_sampler()
+            && other.global.initializer() != definition.global.initializer();
+        if is_defined && (is_ambiguous || !other.global.is_weak()) {
             let places = match first == second {
                 true => format!("two objects have the definition at {first}"),
                 false => format!("at {first} and at {second}"),

@@ -42,11 +42,16 @@ impl<'m> Symbol<'m> {
         self.attributes.has("channel") || attached(self.global, "channel").is_some()
     }
 
+    pub fn is_sampler(&self) -> bool {
+        self.source_type.as_ref().is_some_and(SourceType::is_sampler)
+    }
+
     /// What messages call it.
     pub fn kind(&self) -> &'static str {
         match self.global.as_function() {
             Some(_) => "function",
             None if self.is_channel() => "channel",
+            None if self.is_sampler() => "sampler",
             None => "variable",
         }
     }

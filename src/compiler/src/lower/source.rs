@@ -56,6 +56,11 @@ impl SourceType {
         self.parts.iter().zip(&other.parts).any(|(one, other)| one.handle() != other.handle())
     }
 
+    /// Whether it is `sampler_t`.
+    pub fn is_sampler(&self) -> bool {
+        self.handle() == Some("sampler")
+    }
+
     /// The name of an image or a sampler, without its access qualifier.
     fn handle(&self) -> Option<&str> {
         let stem = self.pattern.rsplit(' ').next()?.strip_suffix("_t")?;

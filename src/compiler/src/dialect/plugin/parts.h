@@ -123,6 +123,9 @@ private:
 void tagNames(Unit &unit, Decl *declaration);
 void attachNames(llvm::Module &module);
 
+// samplers.cpp: lets one object use the samplers of another.
+void defineSamplers(const Unit &unit, llvm::Module &module);
+
 // symbols.cpp: what linking needs to know of functions and variables.
 void recordSymbols(const Unit &unit, llvm::Module &module);
 void checkStaticChannel(Unit &unit, const VarDecl *variable);

@@ -123,6 +123,7 @@ json::Object Plugin::parse(CodeGenerator &generator) {
         metadata.attach(*module);
         comments.attach(*module);
         attachNames(*module);
+        defineSamplers(unit, *module);
         recordSymbols(unit, *module);
     }
     return facts(unit);
