@@ -127,6 +127,12 @@
 // `note_argument`: kernels may only write the buffer.
 #define FABRICL_MMD_ARGUMENT_WRITE_ONLY 2
 
+// `note_argument`: the host has the buffer mapped for reading, so kernels may not write it.
+#define FABRICL_MMD_ARGUMENT_MAPPED_READ 4
+
+// `note_argument`: the host has the buffer mapped for writing, so kernels may not use it.
+#define FABRICL_MMD_ARGUMENT_MAPPED_WRITE 8
+
 // `launch_after`: the offset of no kernel's registers.
 #define FABRICL_MMD_NO_KERNEL 1
 

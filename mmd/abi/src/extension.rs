@@ -43,6 +43,10 @@ pub const FABRICL_MMD_ALLOCATION_SVM: c_int = 5;
 pub const FABRICL_MMD_ARGUMENT_READ_ONLY: u32 = 1;
 /// `note_argument`: kernels may only write the buffer.
 pub const FABRICL_MMD_ARGUMENT_WRITE_ONLY: u32 = 2;
+/// `note_argument`: the host has the buffer mapped for reading, so kernels may not write it.
+pub const FABRICL_MMD_ARGUMENT_MAPPED_READ: u32 = 4;
+/// `note_argument`: the host has the buffer mapped for writing, so kernels may not use it.
+pub const FABRICL_MMD_ARGUMENT_MAPPED_WRITE: u32 = 8;
 
 /// `launch_after`: the offset of no kernel's registers.
 pub const FABRICL_MMD_NO_KERNEL: u64 = 1;

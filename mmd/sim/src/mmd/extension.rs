@@ -188,9 +188,11 @@ extern "C" fn note_argument(
     flags: u32,
 ) -> c_int {
     let bit = |flag, bit| if flags & flag == 0 { 0 } else { bit };
+    let mapped = bit(FABRICL_MMD_ARGUMENT_MAPPED_READ, forbidden::WRITE)
+        | bit(FABRICL_MMD_ARGUMENT_MAPPED_WRITE, forbidden::READ | forbidden::WRITE);
     let forbidden = bit(FABRICL_MMD_ARGUMENT_READ_ONLY, forbidden::WRITE)
         | bit(FABRICL_MMD_ARGUMENT_WRITE_ONLY, forbidden::READ);
-    let argument = Argument { index, address, len, forbidden };
+    let argument = Argument { index, address, len, forbidden, mapped };
     status(|| {
         Library::get().board(handle).map(|board| board.card.note_argument(csr_offset, argument))
     })

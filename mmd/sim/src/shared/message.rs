@@ -214,6 +214,8 @@ pub struct Argument {
     pub len: u64,
     /// What its buffer's flags forbid, as bits of [`forbidden`](fabricl_format::abi::check::forbidden).
     pub forbidden: u32,
+    /// The same of the host's mappings of its buffer.
+    pub mapped: u32,
 }
 
 /// What the application asked for.

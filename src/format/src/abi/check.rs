@@ -24,6 +24,14 @@ pub const COMPILED: Checks = Checks::of(&[
     Kind::Sampler,
 ]);
 
+/// Those of [`COMPILED`] that kernels need for the checks that are `wanted`.
+pub const fn compiled_for(wanted: Checks) -> Checks {
+    // A mapping forbids accesses just as a buffer's flags do, so the same code finds them.
+    let shared: &[Kind] =
+        if wanted.contains(Kind::MappedAccess) { &[Kind::AccessMode] } else { &[] };
+    wanted.intersection(COMPILED).union(Checks::of(shared))
+}
+
 /// The checks that follow values which were never set, and so need [`Shadow`] memory.
 pub const SHADOWED: Checks = Checks::of(&[Kind::Unset, Kind::FailedRead]);
 
@@ -99,7 +107,7 @@ pub enum Alarm {
     Channel,
     /// An access is not aligned: the low bits of its address, its length, and the alignment it needs.
     Alignment,
-    /// An access breaks the flags of a buffer: the argument.
+    /// A buffer's flags or its mappings forbid an access: the argument.
     AccessMode,
     /// An access goes through an argument that overlaps another, and may yet be right: the argument,
     /// the address, the length, and the argument's rivals, as in [`Service::Overlaps`](super::Service::Overlaps).
@@ -208,6 +216,15 @@ pub mod forbidden {
     pub const READ: u32 = 1;
     /// Kernels may not write it.
     pub const WRITE: u32 = 2;
+
+    /// Those that an access needs to be clear.
+    pub const fn needed_by(role: super::Role) -> u32 {
+        match role {
+            super::Role::Read => READ,
+            super::Role::Write => WRITE,
+            _ => READ | WRITE,
+        }
+    }
 }
 
 /// The [`SiteId`] that an unset byte came from, or 0 if that is not recorded.

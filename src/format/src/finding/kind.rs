@@ -85,6 +85,8 @@ kinds! {
     ImageFormat = "image-format",
     /// An image was read through a sampler that does not suit the coordinates or the function.
     Sampler = "sampler",
+    /// A kernel used a buffer that the host had mapped, and one of the two may write.
+    MappedAccess = "mapped-access",
 }
 
 impl Kind {
@@ -138,6 +140,12 @@ impl Checks {
     #[must_use]
     pub const fn intersection(self, other: Self) -> Self {
         Self(self.0 & other.0)
+    }
+
+    /// These, and those of `other`.
+    #[must_use]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
     }
 
     /// Its members.

@@ -139,6 +139,8 @@ pub struct ArgumentNote {
     pub is_read_only: bool,
     /// Whether kernels may only write it.
     pub is_write_only: bool,
+    /// Whether the host has it mapped, and if so whether for writing.
+    pub mapped_for_writing: Option<bool>,
 }
 
 impl Board {
@@ -230,7 +232,9 @@ impl Board {
         };
         let flag = |holds, flag| if holds { flag } else { 0 };
         let flags = flag(note.is_read_only, FABRICL_MMD_ARGUMENT_READ_ONLY)
-            | flag(note.is_write_only, FABRICL_MMD_ARGUMENT_WRITE_ONLY);
+            | flag(note.is_write_only, FABRICL_MMD_ARGUMENT_WRITE_ONLY)
+            | flag(note.mapped_for_writing == Some(false), FABRICL_MMD_ARGUMENT_MAPPED_READ)
+            | flag(note.mapped_for_writing == Some(true), FABRICL_MMD_ARGUMENT_MAPPED_WRITE);
         let _open = self.handle_lock.read();
         // SAFETY: it takes only numbers.
         self.mmd.call(|handle| unsafe {

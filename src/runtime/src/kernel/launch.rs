@@ -301,6 +301,11 @@ impl Launch {
 
     /// Pins the operands and hands the launch over, or says what to wait for.
     fn submit(&mut self, execution: &Execution) -> Result<Progress> {
+        // What counts is what is still mapped when the kernel can begin.
+        if !self.operands.notes.is_empty() && self.operands.note_mappings() && execution.is_early()
+        {
+            return Ok(Progress::Behind);
+        }
         let items = self.items();
         if let Some(wait) = pin(&mut self.operands, items, execution)? {
             return Ok(wait);

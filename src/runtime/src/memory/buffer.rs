@@ -15,6 +15,7 @@ use super::device::DeviceMemory;
 use super::home::Home;
 use super::host::{HostMemory, HostSpan};
 use super::image_layout::ImageLayout;
+use super::mapped::Region;
 use super::place::Place;
 use super::pool::Source;
 use super::properties::{self, Properties, check_size};
@@ -61,6 +62,8 @@ pub struct Mapping {
     pub(super) shape: Shape,
     pub(super) intent: Intent,
     pub(super) host: Lease,
+    /// Present if kernels are checked against it.
+    pub(super) region: Option<Arc<Region>>,
 }
 
 impl Mapping {

@@ -215,6 +215,17 @@ impl Operands {
         }
     }
 
+    /// Adds to the notes which buffers the host has mapped now, and says whether it has any.
+    #[cold]
+    pub fn note_mappings(&mut self) -> bool {
+        for (note, offset) in self.notes.iter_mut().filter(|(_, offset)| offset.is_some()) {
+            let buffer = self.buffers.iter().find(|it| it.offset == *offset).map(|it| &it.buffer);
+            note.mapped_for_writing =
+                buffer.and_then(|it| it.storage().ok()?.mapped.for_writing(&it.range()));
+        }
+        self.notes.iter().any(|(note, _)| note.mapped_for_writing.is_some())
+    }
+
     /// Puts each buffer where its argument needs it, pins it there, and says whether that could be
     /// done. It cannot if more would have to move than is allowed or, with [`Moves::Allowed`], if other
     /// commands hold the room for now.

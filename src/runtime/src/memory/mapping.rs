@@ -5,14 +5,18 @@
 
 use std::sync::Arc;
 
+use fabricl_format::finding::Kind;
 use fabricl_os::sync::Mutex;
 use opencl_sys::*;
 
 use super::SMALL_MOVE;
 use super::buffer::{Buffer, Mapping};
 use super::copies::{Intent, Site};
+use super::home::Home;
+use super::mapped::Region;
 use super::shape::Shape;
-use crate::{Event, Execution, Progress, Queue, Request, Result, ensure, error, rank};
+use super::storage::Storage;
+use crate::{Event, Execution, Progress, Queue, Request, Result, ensure, error, rank, settings};
 
 /// Checks the arguments that every map has. No flags at all allow both reading and writing.
 pub(super) fn check_map_flags(flags: cl_map_flags, size: usize) -> Result<Intent> {
@@ -53,8 +57,11 @@ pub(super) fn map(
     let shape = shape.moved_to(buffer.locate(&shape.extent())?.start).coalesced();
     buffer.check_host_access(flags & CL_MAP_READ != 0, flags & !CL_MAP_READ != 0)?;
     let host = storage.lock().lease(Site::Host).map_err(|error| error.with_code(CL_MAP_FAILURE))?;
-    let mapping = Mapping { shape, intent, host };
-    let mapped = Arc::clone(buffer);
+    let region = is_checked(buffer, storage).then(|| {
+        Arc::new(Region { range: shape.extent(), is_for_writing: intent != Intent::Read })
+    });
+    let mapping = Mapping { shape, intent, host, region };
+    let (mapped, region) = (Arc::clone(buffer), mapping.region.as_ref().map(Arc::downgrade));
     let event = queue.enqueue(kind, request, move |execution: &Execution| {
         let mut locked = mapped.storage()?.lock();
         if !execution.may_block()
@@ -65,6 +72,9 @@ pub(super) fn map(
         }
         shape.rows().try_for_each(|row| locked.acquire(Site::Host, row, intent).map(drop))?;
         drop(locked);
+        if let Some(region) = &region {
+            mapped.storage()?.mapped.add(region);
+        }
         if intent != Intent::Overwrite {
             mapped.storage()?.note_access(execution, &shape, Intent::Read);
         }
@@ -73,6 +83,14 @@ pub(super) fn map(
     let pointer = mapping.pointer();
     buffer.mappings.lock().push(mapping);
     Ok((pointer, event))
+}
+
+/// Whether a kernel's use of a buffer while it is mapped is a finding. It is none where the two share
+/// the same bytes, or would on a SoC, whose hosts keep such buffers mapped.
+fn is_checked(buffer: &Buffer, storage: &Storage) -> bool {
+    settings().checks.contains(Kind::MappedAccess)
+        && buffer.flags() & CL_MEM_ALLOC_HOST_PTR == 0
+        && !matches!(storage.home(), Some(Home::Visible(..)))
 }
 
 /// Enqueues the end of the mapping at `pointer`.

@@ -7,7 +7,7 @@
 //! | Bookkeeping with no board in sight | `allocator`, `index`, `validity`, `shape`, `image_layout`, `colour`, `quarantine` |
 //! | Raw memory, and moving bytes | `host`, `place`, `pool`, `heap`, `transfer_lock`, `device`, `preserve` |
 //! | USM and SVM | `shadow`, `allocation`, `usm`, `svm` |
-//! | Buffers | `home`, `copies`, `storage`, `coherence`, `access`, `buffer` |
+//! | Buffers | `home`, `copies`, `mapped`, `storage`, `coherence`, `access`, `buffer` |
 //! | A context's addresses | `address_map` |
 //! | Commands | `races`, `uses`; `transfer`, `mapping`, `migrate`; `image`, `pointer` and `launch` |
 //!
@@ -31,6 +31,7 @@ mod image;
 mod image_layout;
 mod index;
 mod launch;
+mod mapped;
 mod mapping;
 mod migrate;
 mod place;

@@ -12,6 +12,7 @@ use fabricl_os::sync::Mutex;
 
 use super::copies::Copies;
 use super::home::Home;
+use super::mapped::MappedRegions;
 use crate::{OpenDevice, rank};
 
 /// Orders the uses of buffers. Launches and new buffers advance it; transfers only read it, so that
@@ -50,14 +51,16 @@ pub struct Storage {
     pub(super) home: Option<Arc<Home>>,
     pub(super) last_use: AtomicU64,
     pub(super) copies: Mutex<rank::Storage, Copies>,
+    /// Empty unless kernels are checked against it.
+    pub(super) mapped: MappedRegions,
 }
 
 impl Storage {
     /// A buffer whose contents are those of its home, or else undefined.
     pub fn new(size: usize, placement: Placement, home: Option<Home>) -> Arc<Self> {
         let copies = Mutex::new(Copies::new(size, home.is_some()));
-        let home = home.map(Arc::new);
-        Arc::new(Self { size, placement, home, last_use: AtomicU64::new(tick()), copies })
+        let (home, mapped) = (home.map(Arc::new), MappedRegions::default());
+        Arc::new(Self { size, placement, home, last_use: AtomicU64::new(tick()), copies, mapped })
     }
 
     pub fn size(&self) -> usize {

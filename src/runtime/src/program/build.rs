@@ -303,7 +303,7 @@ impl Task<'_> {
             options: self.options.to_owned(),
             // A process may outlive its working folder. Only relative includes need one.
             directory: env::current_dir().map_or_else(|_| "/".into(), Into::into),
-            checks: settings().checks.intersection(fabricl_format::abi::check::COMPILED),
+            checks: fabricl_format::abi::check::compiled_for(settings().checks),
             extras: if self.device.device().has_images() {
                 Extras::Offered
             } else {

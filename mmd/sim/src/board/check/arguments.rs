@@ -1,4 +1,4 @@
-//! Accesses that break a promise about an argument: its buffer's flags, or `restrict`.
+//! Accesses that break a promise about an argument: its buffer's flags and mappings, or `restrict`.
 
 use std::ops::Range;
 
@@ -9,23 +9,40 @@ use fabricl_format::finding::{Kind, Place};
 use super::caller::{Caller, Incident, at, verb};
 use crate::touches::Touch;
 
-/// What the flags of an argument's buffer forbid.
+/// What the flags of an argument's buffer forbid, and what its mappings do.
+fn restrictions(caller: &Caller<'_>, argument: u64) -> (u32, u32) {
+    let argument = u32::try_from(argument).ok().and_then(|it| caller.run.argument(it));
+    argument.map_or((0, 0), |it| (it.forbidden, it.mapped))
+}
+
+/// All that may not be done through an argument.
 pub fn forbidden(caller: &Caller<'_>, argument: u64) -> u32 {
-    u32::try_from(argument).ok().and_then(|it| caller.run.argument(it)).map_or(0, |it| it.forbidden)
+    let (flags, mapped) = restrictions(caller, argument);
+    flags | mapped
 }
 
 /// An access is about to do that.
 pub fn forbidden_access(caller: &Caller<'_>, incident: Incident, [argument, ..]: [u64; 4]) {
-    caller.report(Kind::AccessMode, [incident.site, 0], || {
-        let site = caller.site(incident.site);
-        let (did, flag) = match forbidden(caller, argument) & forbidden::WRITE {
-            0 => ("read a write-only buffer", "CL_MEM_WRITE_ONLY"),
-            _ => ("wrote to a read-only buffer", "CL_MEM_READ_ONLY"),
+    let (site, (flags, mapped)) = (caller.site(incident.site), restrictions(caller, argument));
+    let report = |kind, did, state| {
+        caller.report(kind, [incident.site, 0], || {
+            let (verb, name) = (verb(site.role), name(site, argument));
+            caller.finding(kind, incident, did, format!("{verb} {name}, whose buffer is {state}"))
+        });
+    };
+    let needed = forbidden::needed_by(site.role);
+    if flags & needed & forbidden::WRITE != 0 {
+        report(Kind::AccessMode, "wrote to a read-only buffer", "CL_MEM_READ_ONLY");
+    } else if flags & needed != 0 {
+        report(Kind::AccessMode, "read a write-only buffer", "CL_MEM_WRITE_ONLY");
+    }
+    if mapped & needed != 0 {
+        let state = match mapped & forbidden::READ {
+            0 => "still mapped for reading",
+            _ => "still mapped for writing",
         };
-        let details =
-            format!("{} {}, whose buffer is {flag}", verb(site.role), name(site, argument));
-        caller.finding(Kind::AccessMode, incident, did, details)
-    });
+        report(Kind::MappedAccess, "used a buffer that the host has mapped", state);
+    }
 }
 
 fn name(site: &Site, argument: u64) -> String {

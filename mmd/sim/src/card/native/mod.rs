@@ -20,7 +20,7 @@ use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fabricl_format::abi::check::COMPILED;
+use fabricl_format::abi::check::compiled_for;
 use fabricl_format::finding::{Finding, Kind};
 use fabricl_format::order::Order;
 
@@ -157,7 +157,7 @@ impl Native {
 
     fn prepare(&mut self, bitstream: &[u8]) -> Result<(u32, Arc<Design>)> {
         let settings = &self.hardware.settings;
-        let checks = settings.checks.intersection(COMPILED);
+        let checks = compiled_for(settings.checks);
         let profile = settings.modelling.as_ref().map(|it| it.platform.family);
         let purpose = design::Purpose { checks, debug: settings.debug, profile };
         let (slot, design) = self.designs.get(bitstream, purpose)?;

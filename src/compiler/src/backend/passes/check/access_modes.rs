@@ -1,7 +1,7 @@
-//! Writes to read-only buffers, and reads of write-only ones.
+//! Accesses that a buffer's flags forbid, or the host's mappings of it.
 
 use fabricl_format::abi::Service;
-use fabricl_format::abi::check::{Alarm, Role, forbidden};
+use fabricl_format::abi::check::{Alarm, forbidden};
 
 use super::checker::{Checker, each_kernel};
 use super::object::Object;
@@ -34,11 +34,7 @@ fn check(checker: &Checker) {
         if !checker.objects.of(access.pointer).iter().any(may_be_buffer) {
             continue;
         }
-        let needed = match access.role {
-            Role::Read => forbidden::READ,
-            Role::Write => forbidden::WRITE,
-            _ => forbidden::READ | forbidden::WRITE,
-        };
+        let needed = forbidden::needed_by(access.role);
         let (b, [argument, forbidden]) =
             (Builder::before(access.instruction), modes.of(access.pointer));
         let is_forbidden = b.non_zero(b.and(forbidden, checker.module.i32(needed)));
