@@ -45,6 +45,8 @@ pub(crate) fn api(device_usm: bool) -> impl Iterator<Item = Named> {
 
 /// A device without a compiler still names the language's extensions, since its images may use
 /// them.
+///
+/// The names must fit 1,024 bytes together, for the hosts of Intel's examples read them into that.
 pub(super) fn extensions(device: &Device) -> impl Iterator<Item = Named> {
     let il = device.has_compiler().then_some(("cl_khr_il_program", [1, 0, 0]));
     let from_buffer = device.has_images().then_some(("cl_khr_image2d_from_buffer", [1, 0, 0]));
