@@ -103,7 +103,7 @@ TEST_ONCE(located_buffers_and_usm_push_others_out_and_stay) {
     CHECK_BUFFER(&rig, loose, 3 * WORDS, 1);
 }
 
-TEST_ONCE(a_launch_repacks_its_own_buffers_to_fit) {
+static void fill_the_board_with_one_launch(void) {
     struct rig rig = small_rig();
     cl_kernel sum = memory_kernel(&rig, "sum");
     cl_mem middle = buffer_with(&rig, NULL, CL_CHANNEL_2_INTELFPGA | CL_MEM_COPY_HOST_PTR, MIB, ramp(WORDS, 0));
@@ -115,6 +115,13 @@ TEST_ONCE(a_launch_repacks_its_own_buffers_to_fit) {
     rig_launch(&rig, sum, WORDS, 0);
     rig_read(&rig, large, sizeof found, found);
     CHECK_EQ(found[3], 6);
+}
+
+TEST_ONCE(a_launch_repacks_its_own_buffers_to_fit) { fill_the_board_with_one_launch(); }
+
+TEST_ONCE(a_launch_repacks_without_the_red_zones_of_the_checks) {
+    setenv("FABRICL_CHECK", "bounds", 1);
+    fill_the_board_with_one_launch();
 }
 
 enum { CHURNED = 3, CHURNED_WORDS = 3 * WORDS / 2, ROUNDS = 8 };

@@ -92,7 +92,8 @@ impl<'a> Locked<'a> {
         let request = BlockRequest {
             memory,
             size: self.storage.size(),
-            bank: if packed { 0 } else { placement.bank },
+            bank: placement.bank,
+            is_packed: packed,
             purpose: Some(Purpose::Buffer),
         };
         let evictable = !placement.stays();

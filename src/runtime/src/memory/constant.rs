@@ -53,7 +53,13 @@ impl Source<'_> {
         // A kernel may rely on the alignment of its pointer.
         let skew = narrow(self.start % wide(BASE_ALIGN));
         let size = skew + self.place.len();
-        let request = BlockRequest { memory, size, bank: 0, purpose: Some(Purpose::Buffer) };
+        let request = BlockRequest {
+            memory,
+            size,
+            bank: 0,
+            is_packed: false,
+            purpose: Some(Purpose::Buffer),
+        };
         let block = match Block::try_new(device, request, Occupant::Fixed)? {
             Some(block) => block,
             None if may_evict => Block::fixed(device, request)?,

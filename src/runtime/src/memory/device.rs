@@ -326,6 +326,8 @@ pub(super) struct BlockRequest {
     pub size: usize,
     /// The bank to start in, from 1. 0 is any.
     pub bank: usize,
+    /// Whether it goes into the first hole that fits, whatever the bank, and with no red zone.
+    pub is_packed: bool,
     /// What a checking board should call it. Nothing for room that is set aside and never accessed.
     pub purpose: Option<Purpose>,
 }
@@ -356,12 +358,15 @@ impl Block {
         request: BlockRequest,
         occupant: Occupant,
     ) -> Result<Option<Self>> {
-        let BlockRequest { memory, size, bank, purpose } = request;
+        let BlockRequest { memory, size, bank, is_packed, purpose } = request;
         let (address, backing) = if device.memory().is_private(memory) {
-            let Some(taken) = device.memory().heaps[memory].allocate(wide(size), bank, occupant)
-            else {
-                return Ok(None);
+            let heap = &device.memory().heaps[memory];
+            let taken = if is_packed {
+                heap.allocate_packed(wide(size), occupant)
+            } else {
+                heap.allocate(wide(size), bank, occupant)
             };
+            let Some(taken) = taken else { return Ok(None) };
             let address = taken.range.start;
             purpose
                 .inspect(|&purpose| device.board().note_allocation(address, wide(size), purpose));
@@ -503,6 +508,7 @@ impl Scratch {
                     memory,
                     size: narrow(size),
                     bank: 0,
+                    is_packed: false,
                     purpose: Some(Purpose::Buffer),
                 },
             );

@@ -147,10 +147,27 @@ impl Heap {
 
     /// Takes `size` bytes, starting in `bank` (from 1; 0 is any) if there is room.
     pub fn allocate(&self, size: u64, bank: usize, occupant: Occupant) -> Option<HeapRange> {
+        self.claim(size, bank, self.checked, occupant)
+    }
+
+    /// Takes just `size` bytes of the first hole that has them. A red zone might take the room that
+    /// was made for the next block.
+    pub fn allocate_packed(&self, size: u64, occupant: Occupant) -> Option<HeapRange> {
+        self.claim(size, 0, false, occupant)
+    }
+
+    #[inline]
+    fn claim(
+        &self,
+        size: u64,
+        bank: usize,
+        red_zone: bool,
+        occupant: Occupant,
+    ) -> Option<HeapRange> {
         let state = &mut *self.state.lock();
         let from = bank.checked_sub(1).and_then(|bank| bank.checked_rem(state.bank_starts.len()));
         let from = from.map_or(0, |bank| state.bank_starts[bank]);
-        let range = if self.checked {
+        let range = if red_zone {
             // Checking must not make an allocation fail, so the red zone goes when memory is short.
             state.take(size.saturating_add(RED_ZONE), from).or_else(|| state.take(size, from))
         } else {

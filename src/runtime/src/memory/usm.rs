@@ -102,6 +102,7 @@ fn on_board(device: &Arc<OpenDevice>, properties: &Properties, size: usize) -> R
         memory,
         size,
         bank: properties.bank.unwrap_or(0),
+        is_packed: false,
         purpose: Some(Purpose::DeviceUsm),
     };
     let full =
@@ -141,8 +142,11 @@ fn on_host(
 /// Counts an allocation against the memory that its location names, so that a full one refuses.
 fn reserve(device: &Arc<OpenDevice>, memory: usize, size: usize) -> Result<Option<Box<Block>>> {
     let outcome = if device.memory().is_private(memory) {
-        Block::fixed(device, BlockRequest { memory, size, bank: 0, purpose: None })
-            .map(|block| Some(Box::new(block)))
+        Block::fixed(
+            device,
+            BlockRequest { memory, size, bank: 0, is_packed: false, purpose: None },
+        )
+        .map(|block| Some(Box::new(block)))
     } else if device.memory().could_hold(memory, size) {
         Ok(None)
     } else {
