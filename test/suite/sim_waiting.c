@@ -181,6 +181,30 @@ TEST_ONCE(a_host_that_only_polls_an_event_is_told_and_may_still_act) {
     const char *report = capture_end(2);
     CHECK_CONTAINS(report, "no progress: the host polls");
     CHECK_CONTAINS(report, "kernel receive waits to read channel items");
+    CHECK_CONTAINS(report, "This is a deadlock unless the host acts.");
+    CHECK(!has_findings());
+}
+
+/* It never sleeps, like a thread that has work to do and is kept from it. */
+static void *open_after_work(void *gate) {
+    cl_ulong began, now;
+    CHECK_CL(clGetHostTimer(rig.device, &began));
+    do CHECK_CL(clGetHostTimer(rig.device, &now));
+    while (now - began < 50000000);
+    CHECK_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    return NULL;
+}
+
+TEST_ONCE(a_short_deadlock_limit_waits_for_a_launch_that_is_on_its_way) {
+    setenv("FABRICL_DEADLOCK_LIMIT", "0.005", 1);
+    set_up("sim/waiting.cl");
+    wait_for(start("send", 0));
+    cl_event gate = clCreateUserEvent(rig.context, NULL), receiver = start("receive", 3);
+    CHECK_CL(clEnqueueTask(rig.queue, bound_kernel(program, "send", out, 3), 1, &gate, NULL));
+    pthread_t opener;
+    CHECK_EQ(pthread_create(&opener, NULL, open_after_work, gate), 0);
+    wait_for(receiver);
+    CHECK_EQ(pthread_join(opener, NULL), 0);
     CHECK(!has_findings());
 }
 
@@ -192,9 +216,9 @@ TEST_ONCE(a_deadlock_limit_ends_the_polling_of_an_event) {
     CHECK_CONTAINS(read_file("findings", NULL), "deadlock: the host polls");
 }
 
-static void check_blocked_pipe(const char *limit, const char *options) {
+static void check_blocked_pipe(const char *limit, const char *seconds, const char *options) {
     cl_int item;
-    setenv(limit, "0.2", 1);
+    setenv(limit, seconds, 1);
     set_up_with("sim/services.cl", options);
     cl_event reporter = start("report", 5);
     CHECK_CL(READ_PIPE(rig.queue, program, "reports", CL_TRUE, &item, sizeof item, 0, NULL, NULL));
@@ -209,9 +233,13 @@ static void check_blocked_pipe(const char *limit, const char *options) {
     CHECK_EQ(item, 6);
 }
 
-TEST_ONCE(a_deadlock_limit_frees_a_host_blocked_on_a_pipe) { check_blocked_pipe("FABRICL_DEADLOCK_LIMIT", "-DCARRIER="); }
+TEST_ONCE(a_deadlock_limit_frees_a_host_blocked_on_a_pipe) {
+    check_blocked_pipe("FABRICL_DEADLOCK_LIMIT", "0.2", "-DCARRIER=");
+}
+
+/* This limit holds for the launches that must succeed as well. */
 TEST_ONCE(a_time_limit_frees_a_host_blocked_on_a_pipe_in_registers) {
-    check_blocked_pipe("FABRICL_TIME_LIMIT", "-DCARRIER=,in_registers");
+    check_blocked_pipe("FABRICL_TIME_LIMIT", "0.8", "-DCARRIER=,in_registers");
 }
 
 TEST_ONCE(a_hosts_only_thread_blocked_on_a_pipe_is_a_deadlock) {
@@ -240,7 +268,9 @@ TEST_ONCE(a_thread_blocked_on_a_pipe_is_no_finding_while_another_may_feed_it) {
     pthread_t feeder;
     CHECK_EQ(pthread_create(&feeder, NULL, report_once_told, NULL), 0);
     CHECK_CL(READ_PIPE(rig.queue, program, "reports", CL_TRUE, &item, sizeof item, 0, NULL, NULL));
-    CHECK_CONTAINS(capture_end(2), "This is a deadlock unless the host acts.");
+    const char *report = capture_end(2);
+    CHECK_CONTAINS(report, "no progress: the host waits");
+    CHECK_CONTAINS(report, "Possible cause: the writer of reports, kernel report, has not been started");
     CHECK_EQ(item, 9);
     CHECK(!has_findings());
 }

@@ -66,7 +66,7 @@ fn run(server: &Server) -> ! {
         let mut next = u64::MAX;
         if let Some(current) = server.current() {
             let tasks = current.instance.tasks.live();
-            watchdog.look(now, &current, &tasks, &server.host_polls);
+            watchdog.look(now, &current, &tasks, &server.host_polls, || server.is_behind());
             next = ring_alarms(now, tasks, board.is_watched(now), this);
         }
         if active || now < linger_until || board.host.awaits_collection() {

@@ -96,6 +96,12 @@ impl Server {
         self.current.lock().clone()
     }
 
+    /// Whether a command that the host has sent is still waiting, or is being carried out.
+    pub fn is_behind(&self) -> bool {
+        // In this order, since a command leaves the ring under the lock.
+        self.board.control.commands.has_record() || self.reader.is_locked()
+    }
+
     /// Carries out the waiting commands, unless another thread is at it.
     #[inline]
     pub fn serve_commands(&self, thread: &Thread) {

@@ -7,6 +7,7 @@
 //! | a kernel that polls in vain while its state changes | no progress | [`POLLING_AFTER`] |
 //! | a running autorun kernel, a file or a volatile value; or other launches run | no progress | [`RUNNING_AFTER`] |
 
+use std::mem;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
@@ -93,6 +94,11 @@ pub struct Watchdog {
     reported: Reported,
     /// The launches that had arrived, and were in flight, when the present look began.
     launches_seen: (u64, usize),
+    /// Whether commands had yet to take effect then, so that the look may miss what ends the wait.
+    is_behind: bool,
+    /// Whether the last look ended by finding the application at rest, and whether this one has.
+    host_rested: bool,
+    host_rests: bool,
 }
 
 impl Watchdog {
@@ -109,6 +115,9 @@ impl Watchdog {
             launch_clocks: LaunchClocks::default(),
             reported: Reported::Nothing,
             launches_seen: (0, 0),
+            is_behind: false,
+            host_rested: false,
+            host_rests: false,
         }
     }
 
@@ -117,8 +126,16 @@ impl Watchdog {
         self.next_look_ns
     }
 
-    /// Reports a standstill that has lasted, and ends the process at a limit.
-    pub fn look(&mut self, now: u64, design: &Dispatcher, tasks: &[Arc<Task>], polls: &HostPolls) {
+    /// Reports a standstill that has lasted, and ends the process at a limit. `is_behind` says
+    /// whether a command of the host has yet to take effect.
+    pub fn look(
+        &mut self,
+        now: u64,
+        design: &Dispatcher,
+        tasks: &[Arc<Task>],
+        polls: &HostPolls,
+        is_behind: impl FnOnce() -> bool,
+    ) {
         let settings = &self.board.settings;
         if now < self.next_look_ns {
             return;
@@ -128,6 +145,8 @@ impl Watchdog {
         if settings.debug {
             return;
         }
+        self.host_rested = mem::take(&mut self.host_rests);
+        self.is_behind = is_behind();
         self.launches_seen = self.launches();
         let (launches, pipes) = (design.launches(), polls.pipes(&design.instance, now));
         let in_flight = launches.iter().any(|launches| launches.start_ns.is_some());
@@ -216,6 +235,9 @@ impl Watchdog {
         if graph.launched.iter().any(is_running) {
             return self.warn_of_some(graph, host, overdue);
         }
+        if self.is_behind {
+            return;
+        }
         let epochs =
             pipes.iter().map(|pipe| pipe.first_ns).chain([self.board.launches.load(Relaxed)]);
         let launched = (progress(graph, &graph.launched, false), epochs.collect());
@@ -283,7 +305,7 @@ impl Watchdog {
             Activity::Polling(polling) => polling.proof.is_none(),
             _ => false,
         };
-        if activities().any(may_move) || self.board.control.commands.has_record() {
+        if activities().any(may_move) {
             return None;
         }
         let loading = activities().filter_map(Activity::proof).filter(|proof| proof.loads);
@@ -306,6 +328,13 @@ impl Watchdog {
         lasted: Duration,
     ) -> bool {
         if let Some(limit) = self.board.settings.deadlock_limit.filter(|&limit| lasted >= limit) {
+            // A short limit can pass while the thread that has the next launch waits for a core.
+            if closure.needs_host
+                && lasted < DEADLOCK_AFTER
+                && (Application::look().is_busy || !self.confirm_rest())
+            {
+                return false;
+            }
             if closure.needs_outside {
                 self.warn(graph, host, "");
             } else {
@@ -329,7 +358,11 @@ impl Watchdog {
         match (closure.needs_host && sleeps).then(Application::look) {
             None if !closure.needs_host => self.report_deadlock(graph, host, ending),
             Some(Application { is_busy: true, .. }) => return false,
-            Some(it) if it.is_single_threaded() => self.report_deadlock(graph, host, ending),
+            Some(it) if it.is_single_threaded() => {
+                if self.confirm_rest() {
+                    self.report_deadlock(graph, host, ending);
+                }
+            }
             _ => self.warn(
                 graph,
                 host,
@@ -337,6 +370,13 @@ impl Watchdog {
             ),
         }
         true
+    }
+
+    /// Notes that the application is at rest, and says whether it was so before this look began too.
+    /// If not, it may have sent a launch or an item since the graph was taken.
+    fn confirm_rest(&mut self) -> bool {
+        self.host_rests = true;
+        self.host_rested
     }
 
     fn report_deadlock(&mut self, graph: &Graph<'_>, host: HostWait, ending: &str) {
