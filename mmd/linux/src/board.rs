@@ -176,12 +176,13 @@ fn read_file(path: &Path) -> Result<(BoardFile, Locked)> {
     Ok((BoardFile::parse(&encoding_rs::UTF_8.decode(&bytes).0)?, lock))
 }
 
-/// Tries until it works, or [`PATIENCE`] has passed.
+/// Tries until it works, or an attempt fails that began after [`PATIENCE`] had passed.
 fn patiently<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
     let started = Instant::now();
     loop {
+        let waited = started.elapsed();
         match attempt() {
-            Err(_) if started.elapsed() < PATIENCE => thread::sleep(started.elapsed() / 8),
+            Err(_) if waited < PATIENCE => thread::sleep(waited / 8),
             result => return result,
         }
     }

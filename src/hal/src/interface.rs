@@ -32,8 +32,12 @@ pub(crate) fn await_ready(
     mut ready: impl FnMut() -> Result<bool>,
 ) -> Result<()> {
     let start = now_ns();
-    while !ready()? {
+    loop {
+        // The clock comes first, so that a thread which was stopped meanwhile gets another look.
         let waited = Duration::from_nanos(now_ns().saturating_sub(start));
+        if ready()? {
+            return Ok(());
+        }
         if waited > timeout {
             return Err(
                 mmd.error(ErrorKind::Fault, format_args!("it did not {what} within {timeout:?}"))
@@ -41,7 +45,6 @@ pub(crate) fn await_ready(
         }
         std::thread::sleep(waited / 8);
     }
-    Ok(())
 }
 
 /// Resets the kernels, and waits until that is over.
