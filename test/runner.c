@@ -32,7 +32,7 @@ struct job {
 static struct test *tests;
 static size_t test_count;
 static struct job jobs[MAX_JOBS];
-static int job_limit = 2, time_limit = 120, passed, failed, skipped;
+static int job_limit = 2, time_limit = 300, passed, failed, skipped;
 static bool verbose;
 static const char *exclusions = "";
 

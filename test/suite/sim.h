@@ -82,10 +82,21 @@ static inline long board_ticks(void) {
     return user + system;
 }
 
-/* Returns when the board has stopped using the processor. Kernels that never rested would use every
- * tick of every interval. */
+/* Whether each thread of a process has this state in /proc: 'S' for asleep, or 'T' for stopped. */
+static inline bool all_threads_are(pid_t process, char state) {
+    glob_t threads;
+    bool all = true;
+    CHECK_EQ(glob(text_of("/proc/%d/task/*/stat", process), 0, NULL, &threads), 0);
+    for (size_t i = 0; i < threads.gl_pathc; i++) all &= strstr(read_proc(threads.gl_pathv[i]), text_of(") %c ", state)) != NULL;
+    globfree(&threads);
+    return all;
+}
+
+/* Returns when the board has stopped using the processor, and is not just waiting for it. Kernels
+ * that never rested would use every tick that they got. */
 static inline void await_rest(void) {
-    for (long before = -1, now; (now = board_ticks()) != before; before = now) usleep(150000);
+    for (long before = -1, now; (now = board_ticks()) != before || !all_threads_are(board_of(getpid()), 'S'); before = now)
+        usleep(150000);
 }
 
 /* Whether anything has been written to standard error since capture_begin. */

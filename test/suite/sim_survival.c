@@ -71,15 +71,6 @@ TEST_ONCE(a_stack_overflow_is_named_and_a_large_private_array_runs) {
     CHECK_EQ(first_int(&rig, out), 1);
 }
 
-static bool is_stopped(pid_t process) {
-    glob_t threads;
-    bool stopped = true;
-    CHECK_EQ(glob(text_of("/proc/%d/task/*/stat", process), 0, NULL, &threads), 0);
-    for (size_t i = 0; i < threads.gl_pathc; i++) stopped &= strstr(read_proc(threads.gl_pathv[i]), ") T ") != NULL;
-    globfree(&threads);
-    return stopped;
-}
-
 TEST(a_killed_board_fails_its_launch_and_comes_back) {
     signal(SIGCHLD, SIG_IGN);
     set_up();
@@ -92,7 +83,7 @@ TEST(a_killed_board_fails_its_launch_and_comes_back) {
     /* A launch that the board never saw is not lost with it. */
     pid_t board = board_of(getpid());
     CHECK_EQ(kill(board, SIGSTOP), 0);
-    AWAIT(is_stopped(board));
+    AWAIT(all_threads_are(board, 'T'));
     cl_event unseen = start("count", 0);
     CHECK_EQ(kill(board, SIGKILL), 0);
     wait_for(unseen);
