@@ -103,3 +103,8 @@ pub fn is_plain(instruction: Value) -> bool {
         _ => !instruction.is_atomic() && !instruction.is_volatile(),
     }
 }
+
+/// Whether it is [plain](is_plain) and no store, so that nothing but its result shows that it has run.
+pub fn only_reads(instruction: Value) -> bool {
+    is_plain(instruction) && !instruction.is(Opcode::Store)
+}

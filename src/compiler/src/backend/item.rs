@@ -40,6 +40,8 @@ pub enum Input {
     PrivateEnd,
     /// A bit for each lane that holds a work-item. Lane 0 always does.
     Lanes,
+    /// 1 if every lane is known to get past the kernel's early exits.
+    Inside,
     /// The number of the lane: 0, in the first one.
     Lane,
     /// `get_local_linear_id`, in 32 bits. A kernel with sub-groups has this and the next two in place of
@@ -87,6 +89,7 @@ impl Input {
             PrivateStart,
             PrivateEnd,
             Lanes,
+            Inside,
             Lane,
             LinearId,
             SubGroup,
@@ -124,7 +127,7 @@ impl Input {
         matches!(
             self,
             Frame | PrivateStart | PrivateEnd | Lanes | ShortGlobalId(_) | LocalId(_) | GlobalId(_)
-        ) || matches!(self, LinearId | SubGroup | SubGroupLane)
+        ) || matches!(self, Inside | LinearId | SubGroup | SubGroupLane)
     }
 
     /// Whether it rises by one from each lane to the next. The others are the same in all lanes.

@@ -8,7 +8,7 @@ use super::interface::{Kernel, KernelInfo, Options};
 use super::item::Item;
 use super::sites::Sites;
 use crate::error::{Error, Result};
-use crate::ir::{Machine, Module};
+use crate::ir::{Function, Machine, Module};
 
 /// A module and its kernels, on their way through the back end.
 pub struct Program<'a> {
@@ -34,6 +34,8 @@ pub struct KernelState<'a> {
     pub restricted: Vec<usize>,
     /// What each work-item has in its sub-group's tray, if they take turns.
     pub tray_bytes_per_item: Option<u64>,
+    /// The name of its window function, if it has one.
+    pub window: Option<String>,
     pub plan: LanePlan,
     pub regions: Regions,
     pub info: KernelInfo,
@@ -118,6 +120,7 @@ impl<'a> Program<'a> {
             argument_names: Vec::new(),
             restricted: Vec::new(),
             tray_bytes_per_item: None,
+            window: None,
             plan: LanePlan::SCALAR,
             regions: Regions::default(),
             info: KernelInfo::default(),
@@ -138,6 +141,14 @@ impl<'a> Program<'a> {
     /// The item functions of the kernels that are to be vectorised, each with its number of lanes.
     pub fn wide_items(&mut self) -> impl Iterator<Item = (Item<'_>, u32)> {
         self.items().map(|(item, state)| (item, state.plan.lanes)).filter(|&(_, lanes)| lanes > 1)
+    }
+
+    /// The entry points, once they are built, each with its number of lanes.
+    pub fn entries(&self) -> impl Iterator<Item = (Function<'_>, u32)> {
+        self.kernels.iter().map(|state| {
+            let entry = self.module.function(&state.kernel.entry).expect("entry points are kept");
+            (entry, state.plan.lanes)
+        })
     }
 
     /// Runs LLVM's passes, written as for `opt -passes=`.

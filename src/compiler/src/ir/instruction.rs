@@ -43,6 +43,12 @@ impl<'m> Value<'m> {
         unsafe { Self::maybe(self.module, LLVMGetNextInstruction(self.instruction())) }
     }
 
+    /// The instruction before it.
+    pub fn previous(self) -> Option<Self> {
+        // SAFETY: it is an instruction in a block.
+        unsafe { Self::maybe(self.module, LLVMGetPreviousInstruction(self.instruction())) }
+    }
+
     /// Changes one operand to another of its type or, if it is a pointer, of any address space.
     pub fn set_operand(self, index: usize, value: Value<'_>) {
         let (old, new) = (self.operand(index).ty(), value.ty());

@@ -122,6 +122,25 @@ mirror! {
     }
 }
 
+impl Predicate {
+    /// The one that holds where this does not.
+    pub fn inverse(self) -> Self {
+        use Predicate::*;
+        self.partner(&[(Eq, Ne), (Ult, Uge), (Ule, Ugt), (Slt, Sge), (Sle, Sgt)])
+    }
+
+    /// The one that asks the same of swapped operands.
+    pub fn swapped(self) -> Self {
+        use Predicate::*;
+        self.partner(&[(Ult, Ugt), (Ule, Uge), (Slt, Sgt), (Sle, Sge)])
+    }
+
+    fn partner(self, pairs: &[(Self, Self)]) -> Self {
+        let mut both_ways = pairs.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
+        both_ways.find(|&(own, _)| own == self).map_or(self, |(_, partner)| partner)
+    }
+}
+
 mirror! {
     /// What an `atomicrmw` does, among the operations on integers that OpenCL has.
     AtomicOp for LLVMAtomicRMWBinOp {

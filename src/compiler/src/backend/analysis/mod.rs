@@ -2,6 +2,7 @@
 
 pub mod convergence;
 pub mod divergence;
+pub mod early_exits;
 pub mod footprint;
 pub mod graph;
 pub mod liveness;
@@ -13,5 +14,6 @@ pub mod polling;
 pub mod ranges;
 pub mod schedule;
 pub mod shape;
+pub mod slices;
 pub mod uniformity;
 pub mod vectorisable;

@@ -5,7 +5,7 @@ use super::thresholds::VERSIONED_INSTRUCTIONS;
 use crate::backend::analysis::loops::InnerLoop;
 use crate::backend::analysis::ranges::Counter;
 use crate::backend::item::{Input, Item};
-use crate::ir::{Opcode, Value};
+use crate::ir::{Function, Opcode, Value};
 
 /// Whether a loop may have enough trips to pay for a test of its addresses, and is small enough to copy.
 pub fn is_worth_promoting(counter: &Counter, instructions: usize) -> bool {
@@ -13,6 +13,13 @@ pub fn is_worth_promoting(counter: &Counter, instructions: usize) -> bool {
     let distance = counter.start.as_int().zip(counter.limit.as_int()).map(|(a, z)| a.abs_diff(z));
     distance.is_none_or(|it| it / counter.step.unsigned_abs() >= FEWEST_TRIPS)
         && instructions <= VERSIONED_INSTRUCTIONS
+}
+
+/// Whether the loops of an entry point for so many lanes should be copied for each outcome of the tests that
+/// they do not change. The general path has the largest kernels, which would be slow to compile.
+pub fn is_worth_unswitching(entry: Function, lanes: u32) -> bool {
+    const MOST_INSTRUCTIONS: usize = 3000;
+    lanes > 1 || entry.instructions().len() <= MOST_INSTRUCTIONS
 }
 
 /// Whether an address seems to depend on the work-item. One that does not is cheap to read again.

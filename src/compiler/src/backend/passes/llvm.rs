@@ -3,9 +3,11 @@
 //! Together they are a good deal shorter than `-O2`. Kernels are inlined whole and have no use for
 //! most of it, and for a small program the pipeline is much of the build's time.
 
+use crate::backend::cost;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
+use crate::ir::{Attribute, Function};
 
 /// Begins to optimise a single work-item, and leaves its loops rotated.
 pub const SIMPLIFY: Pass = Pass {
@@ -67,16 +69,32 @@ pub const FINISH: Pass = Pass {
 };
 
 fn finish(program: &mut Program) -> Result<()> {
-    const FOR_VECTORS: &str = "loop-mssa(licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg,instcombine<no-verify-fixpoint>";
+    const UNSWITCH: &str = "loop-mssa(licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg,instcombine<no-verify-fixpoint>";
     // Kernels on the general path get LLVM's own vectorisers.
     const FOR_SCALARS: &str = "correlated-propagation,aggressive-instcombine,\
         loop-mssa(licm<allowspeculation>),loop(loop-idiom,loop-deletion),loop-vectorize,\
         instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer,vector-combine,loop-unroll<O2>,\
         instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>)";
-    let all_wide = program.kernels.iter().all(|state| state.plan.lanes > 1);
-    program.run_llvm(&format!(
-        "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
-        {},adce,simplifycfg)",
-        if all_wide { FOR_VECTORS } else { FOR_SCALARS }
-    ))
+    program.run_llvm(
+        "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
+    )?;
+    run_on_entries(program, UNSWITCH, cost::is_worth_unswitching)?;
+    run_on_entries(program, FOR_SCALARS, |_, lanes| lanes == 1)?;
+    program.run_llvm("function(adce,simplifycfg)")
+}
+
+/// Runs passes on the entry points that a test of them and their lanes chooses, and on what any entry point calls.
+fn run_on_entries(
+    program: &mut Program,
+    passes: &str,
+    chooses: impl Fn(Function, u32) -> bool,
+) -> Result<()> {
+    /// LLVM's passes leave a function alone that has these.
+    const HELD_BACK: [Attribute; 2] = [Attribute::OptNone, Attribute::NoInline];
+    let others = program.entries().filter(|&(entry, lanes)| !chooses(entry, lanes));
+    if others.map(|(entry, _)| entry.add(&HELD_BACK)).count() < program.kernels.len() {
+        program.run_llvm(&format!("function({passes})"))?;
+    }
+    program.entries().for_each(|(entry, _)| entry.remove(&HELD_BACK));
+    Ok(())
 }

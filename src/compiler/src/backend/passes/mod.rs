@@ -6,6 +6,7 @@ pub mod check;
 pub mod coalesce;
 mod counted;
 pub mod deferral;
+pub mod early_exits;
 pub mod entry;
 pub mod fields;
 pub mod flatten;

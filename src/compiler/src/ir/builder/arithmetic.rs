@@ -94,6 +94,16 @@ impl<'m> Builder<'m> {
         self.intrinsic("umin", &[left.ty()], &[left, right])
     }
 
+    /// The lower of two signed numbers.
+    pub fn signed_min(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        self.intrinsic("smin", &[left.ty()], &[left, right])
+    }
+
+    /// The higher of two signed numbers.
+    pub fn signed_max(&self, left: Value<'m>, right: Value<'m>) -> Value<'m> {
+        self.intrinsic("smax", &[left.ty()], &[left, right])
+    }
+
     /// A choice between two values.
     #[track_caller]
     pub fn select(&self, condition: Value<'m>, yes: Value<'m>, no: Value<'m>) -> Value<'m> {

@@ -41,7 +41,7 @@ impl<'m> Entry<'_, 'm> {
         let (before, top) = (b.block(), b.start_block());
         let local_id: [_; 3] = from_fn(|_| b.phi(zero.ty(), &[(zero, before)]));
         let frame = b.phi(module.pointer(), &[(self.scratch, before)]);
-        self.start(group, &Chunk { local_id, lanes: self.all_lanes(), frame }, next);
+        self.start(group, &Chunk { local_id, lanes: self.all_lanes(), frame, inside: true }, next);
         let next_id = self.advance(local_id, lanes, &group.size[..last]);
         let next_frame = self.after(frame);
         local_id.iter().zip(next_id).for_each(|(phi, value)| phi.add_incoming(value, b.block()));

@@ -6,7 +6,7 @@ use fabricl_format::abi::Service;
 
 use super::launch::Entry;
 use crate::backend::cost;
-use crate::backend::item::{END, FRAME_HEADER_BYTES, Input};
+use crate::backend::item::{END, FRAME_HEADER_BYTES, Input, Item};
 use crate::backend::passes::linear_ids::position;
 use crate::ir::{Block, Value};
 
@@ -31,6 +31,18 @@ pub struct Chunk<'m> {
     pub local_id: [Value<'m>; 3],
     pub lanes: Value<'m>,
     pub frame: Value<'m>,
+    /// Whether they are known to get past the kernel's early exits.
+    pub inside: bool,
+}
+
+/// Some of the rows of a range.
+#[derive(Clone, Copy)]
+pub struct Share<'m> {
+    /// The position of the first work-item, and the one after the last.
+    pub from: [Value<'m>; 3],
+    pub to: [Value<'m>; 3],
+    /// The place in each row from which whole chunks have code of their own, if they have any.
+    pub inside: Option<Value<'m>>,
 }
 
 impl<'m> Entry<'_, 'm> {
@@ -81,11 +93,15 @@ impl<'m> Entry<'_, 'm> {
             self.run_regions(group, is_full);
             Vec::new()
         };
-        if self.sub_group_size.is_none() && cost::is_worth_specialising(self.item, self.plan) {
-            self.builder.either(self.is_full(group), || run(true), || run(false));
-        } else {
-            run(false);
-        }
+        let (b, window) = (&self.builder, self.window(group));
+        b.when(self.is_open(&window), || {
+            if self.sub_group_size.is_none() && cost::is_worth_specialising(self.item, self.plan) {
+                let is_full = b.and(self.is_full(group), self.covers(&window, group));
+                b.either(is_full, || run(true), || run(false));
+            } else {
+                run(false);
+            }
+        });
     }
 
     fn run_regions(&self, group: &Group<'m>, is_full: bool) {
@@ -128,12 +144,12 @@ impl<'m> Entry<'_, 'm> {
         b.go_to(done);
     }
 
-    /// Runs the first region, for all of a group or for the `part` from one position up to another.
+    /// Runs the first region, for all of a group or for a `share` of it.
     /// Returns the address behind the last frame.
     pub fn first_region(
         &self,
         group: &Group<'m>,
-        part: Option<[[Value<'m>; 3]; 2]>,
+        share: Option<Share<'m>>,
         next: Value<'m>,
     ) -> Value<'m> {
         let (b, module) = (&self.builder, self.module);
@@ -141,16 +157,21 @@ impl<'m> Entry<'_, 'm> {
         let size = self.extent(group);
         let (before, row) = (b.block(), b.start_block());
         let start: [_; 3] =
-            from_fn(|d| b.phi(long, &[(part.map_or(long.zero(), |[from, _]| from[d]), before)]));
+            from_fn(|d| b.phi(long, &[(share.map_or(long.zero(), |it| it.from[d]), before)]));
         let row_frame = b.phi(module.pointer(), &[(self.scratch, before)]);
         let in_row_of = |a: [Value<'m>; 3], other: [Value<'m>; 3]| {
             b.and(b.equal(a[1], other[1]), b.equal(a[2], other[2]))
         };
-        let mut end =
-            part.map_or(size[0], |[_, to]| b.select(in_row_of(start, to), to[0], size[0]));
+        let mut end = share
+            .map_or(size[0], |Share { to, .. }| b.select(in_row_of(start, to), to[0], size[0]));
         if self.plan.lanes > 1 && self.item.input(Input::ShortGlobalId(0)).is_used() {
             let phase = b.and(b.add(group.first_item[0], start[0]), module.i64(ID_PERIOD - 1));
             end = b.min(end, b.add(start[0], b.sub(module.i64(ID_PERIOD), phase)));
+        }
+
+        let inside = share.and_then(|it| it.inside);
+        if let Some(inside) = inside {
+            end = b.select(b.below(start[0], inside), b.min(end, inside), end);
         }
 
         // A last, partial chunk has a turn of its own, so that the lanes stay the same for a turn.
@@ -159,14 +180,17 @@ impl<'m> Entry<'_, 'm> {
         end = b.select(b.non_zero(full), b.add(start[0], full), end);
         let in_use = b.lshr(module.i64(-1), b.sub(module.i64(64), b.min(lanes, left)));
 
-        let top = b.start_block();
-        let x = b.phi(long, &[(start[0], row)]);
-        let frame = b.phi(module.pointer(), &[(row_frame, row)]);
-        self.start(group, &Chunk { local_id: [x, start[1], start[2]], lanes: in_use, frame }, next);
-        let (next_x, next_frame) = (b.add(x, lanes), self.after(frame));
-        x.add_incoming(next_x, b.block());
-        frame.add_incoming(next_frame, b.block());
-        b.repeat_while(b.below(next_x, end), top);
+        let turn = |lanes, inside| {
+            let first = Chunk { local_id: start, lanes, frame: row_frame, inside };
+            vec![self.along_row(group, &first, end, next)]
+        };
+        let next_frame = match inside {
+            Some(inside) => {
+                let is_inside = b.and(b.non_zero(full), b.not(b.below(start[0], inside)));
+                b.either(is_inside, || turn(self.all_lanes(), true), || turn(in_use, false))[0]
+            }
+            None => turn(in_use, false)[0],
+        };
 
         let next_start = self.advance(start, b.sub(end, start[0]), &size[..2]);
         start
@@ -174,11 +198,33 @@ impl<'m> Entry<'_, 'm> {
             .zip(next_start)
             .chain([(row_frame, next_frame)])
             .for_each(|(phi, value)| phi.add_incoming(value, b.block()));
-        let more = match part {
-            Some([_, to]) => b.not(b.and(in_row_of(next_start, to), b.equal(next_start[0], to[0]))),
+        let more = match share {
+            Some(Share { to, .. }) => {
+                b.not(b.and(in_row_of(next_start, to), b.equal(next_start[0], to[0])))
+            }
             None => b.below(next_start[2], size[2]),
         };
         b.repeat_while(more, row);
+        next_frame
+    }
+
+    /// Runs the first region of like chunks, from `first` up to `end`. Returns the address behind their frames.
+    fn along_row(
+        &self,
+        group: &Group<'m>,
+        first: &Chunk<'m>,
+        end: Value<'m>,
+        next: Value<'m>,
+    ) -> Value<'m> {
+        let (b, [start, y, z]) = (&self.builder, first.local_id);
+        let (before, top) = (b.block(), b.start_block());
+        let [x, frame] = [start, first.frame].map(|it| b.phi(it.ty(), &[(it, before)]));
+        self.start(group, &Chunk { local_id: [x, y, z], frame, ..*first }, next);
+        let next_x = b.add(x, self.module.i64(self.plan.lanes.into()));
+        let next_frame = self.after(frame);
+        x.add_incoming(next_x, b.block());
+        frame.add_incoming(next_frame, b.block());
+        b.repeat_while(b.below(next_x, end), top);
         next_frame
     }
 
@@ -230,10 +276,8 @@ impl<'m> Entry<'_, 'm> {
         let frame = b.phi(module.pointer(), &[(self.scratch, before)]);
         let word = |offset| b.load(module.int(32), self.header(frame, offset));
         let local_id = from_fn(|d| b.resize(word(LOCAL_ID_AT + 4 * d), module.int(64), false));
-        body(
-            &Chunk { local_id, lanes: b.load(module.int(64), self.header(frame, LANES_AT)), frame },
-            word(REGION_AT),
-        );
+        let lanes = b.load(module.int(64), self.header(frame, LANES_AT));
+        body(&Chunk { local_id, lanes, frame, inside: false }, word(REGION_AT));
         let next = self.after(frame);
         frame.add_incoming(next, b.block());
         b.repeat_while(b.below(next, end), top);
@@ -249,7 +293,7 @@ impl<'m> Entry<'_, 'm> {
 
     /// Runs one region of one chunk, and records where it stopped.
     pub fn run(&self, group: &Group<'m>, chunk: &Chunk<'m>, region: u32, next: Value<'m>) {
-        let stopped = self.call(group, chunk, self.module.i32(region), self.kept);
+        let stopped = self.call(self.item, group, chunk, self.module.i32(region), self.kept);
         if self.regions.lockstep {
             self.builder.store(stopped, next);
         } else {
@@ -264,9 +308,10 @@ impl<'m> Entry<'_, 'm> {
         b.store(b.intrinsic("umax", &[region.ty()], &[b.get(variable), region]), variable);
     }
 
-    /// Calls the item function, and gives the region that it stops before.
+    /// Calls the item function, which gives the region that it stops before, or the window function.
     pub fn call(
         &self,
+        Item { function }: Item<'m>,
         group: &Group<'m>,
         chunk: &Chunk<'m>,
         region: Value<'m>,
@@ -282,38 +327,34 @@ impl<'m> Entry<'_, 'm> {
             self.stack
         };
         let inputs =
-            Input::all().zip(self.item.function.parameters()).map(
-                |(input, parameter)| match input {
-                    _ if !parameter.is_used() => parameter.ty().zero(),
-                    Input::Region => region,
-                    Input::Frame => chunk.frame,
-                    Input::Kept => kept[0],
-                    Input::ToKeep => kept[1],
-                    Input::LocalMemory => self.local_memory,
-                    Input::PrivateStart => private[0],
-                    Input::PrivateEnd => private[1],
-                    Input::Lanes => chunk.lanes,
-                    Input::Lane => module.i32(0),
-                    Input::LinearId => short(chunk.local_id[0]),
-                    Input::SubGroup => b.lshr(short(chunk.local_id[0]), module.i32(lanes.ilog2())),
-                    Input::SubGroupLane if self.plan.lanes > 1 => module.i32(0),
-                    Input::SubGroupLane => b.and(short(chunk.local_id[0]), module.i32(lanes - 1)),
-                    Input::WorkDim => self.work_dim,
-                    Input::ShortGlobalId(d) => short(global_id(d)),
-                    Input::LocalId(d) => short(chunk.local_id[d]),
-                    Input::GlobalId(d) => global_id(d),
-                    Input::GroupId(d) => short(group.id[d]),
-                    Input::LocalSize(d) => short(group.size[d]),
-                    Input::EnqueuedSize(d) => short(self.local_size[d]),
-                    Input::GlobalSize(d) => self.global_size[d],
-                    Input::Groups(d) => self.groups[d],
-                    Input::GlobalOffset(d) => self.global_offset[d],
-                    Input::ComputeId(d) => self.compute_id[d],
-                },
-            );
-        b.call(
-            self.item.function,
-            &inputs.chain(self.arguments.iter().copied()).collect::<Vec<_>>(),
-        )
+            Input::all().zip(function.parameters()).map(|(input, parameter)| match input {
+                _ if !parameter.is_used() => parameter.ty().zero(),
+                Input::Region => region,
+                Input::Frame => chunk.frame,
+                Input::Kept => kept[0],
+                Input::ToKeep => kept[1],
+                Input::LocalMemory => self.local_memory,
+                Input::PrivateStart => private[0],
+                Input::PrivateEnd => private[1],
+                Input::Lanes => chunk.lanes,
+                Input::Inside => module.i32(chunk.inside),
+                Input::Lane => module.i32(0),
+                Input::LinearId => short(chunk.local_id[0]),
+                Input::SubGroup => b.lshr(short(chunk.local_id[0]), module.i32(lanes.ilog2())),
+                Input::SubGroupLane if self.plan.lanes > 1 => module.i32(0),
+                Input::SubGroupLane => b.and(short(chunk.local_id[0]), module.i32(lanes - 1)),
+                Input::WorkDim => self.work_dim,
+                Input::ShortGlobalId(d) => short(global_id(d)),
+                Input::LocalId(d) => short(chunk.local_id[d]),
+                Input::GlobalId(d) => global_id(d),
+                Input::GroupId(d) => short(group.id[d]),
+                Input::LocalSize(d) => short(group.size[d]),
+                Input::EnqueuedSize(d) => short(self.local_size[d]),
+                Input::GlobalSize(d) => self.global_size[d],
+                Input::Groups(d) => self.groups[d],
+                Input::GlobalOffset(d) => self.global_offset[d],
+                Input::ComputeId(d) => self.compute_id[d],
+            });
+        b.call(function, &inputs.chain(self.arguments.iter().copied()).collect::<Vec<_>>())
     }
 }

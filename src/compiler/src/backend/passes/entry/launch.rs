@@ -15,6 +15,7 @@ use crate::ir::{Builder, Module, Opcode, Type, Value};
 pub struct Entry<'a, 'm> {
     pub module: &'m Module,
     pub item: Item<'m>,
+    pub window_function: Option<Item<'m>>,
     pub plan: LanePlan,
     /// If it is set, a group is run as one row.
     pub sub_group_size: Option<u32>,
@@ -68,6 +69,7 @@ impl<'a, 'm> Entry<'a, 'm> {
             true => builder.address(builder.intrinsic(intrinsic, &[pointer], &[])),
             false => long.zero(),
         };
+        let window_function = state.window.as_ref().and_then(|name| module.function(name));
         Self {
             global_size: triple(offset_of!(Launch, global_size)),
             local_size: triple(offset_of!(Launch, local_size)),
@@ -88,6 +90,7 @@ impl<'a, 'm> Entry<'a, 'm> {
             kept: from_fn(|_| builder.variable(module.int(8).array(state.regions.kept_bytes))),
             local_memory,
             item,
+            window_function: window_function.map(|function| Item { function }),
             plan: state.plan,
             sub_group_size: state.info.sub_group_size,
             regions: &state.regions,

@@ -9,12 +9,13 @@ mod group;
 mod launch;
 mod range;
 mod turns;
+mod window;
 
 use fabricl_format::finding::Kind;
 
 use self::launch::Entry;
 use super::inlining::{INLINE_MARKED, mark_primitives};
-use crate::backend::item::Input;
+use crate::backend::item::{Input, Item};
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
@@ -64,8 +65,10 @@ fn build(program: &mut Program) -> Result<()> {
             entry.run_share(first, count);
         }
         entry.builder.ret(None);
-        item.function.internalise();
-        item.function.add(&[Attribute::AlwaysInline]);
+        for Item { function } in entry.window_function.into_iter().chain([item]) {
+            function.internalise();
+            function.add(&[Attribute::AlwaysInline]);
+        }
     }
     mark_primitives(program.module);
     program.run_llvm(INLINE_MARKED)

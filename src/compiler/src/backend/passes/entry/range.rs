@@ -2,9 +2,9 @@
 
 use std::array::from_fn;
 
-use super::group::{Chunk, Group};
+use super::group::{Chunk, Group, Share};
 use super::launch::Entry;
-use crate::backend::cost::TILE_ROWS;
+use crate::backend::cost::{self, TILE_ROWS};
 use crate::backend::item::{END, Input};
 use crate::backend::passes::linear_ids::position;
 use crate::ir::{Opcode, Value};
@@ -60,7 +60,7 @@ impl<'m> Entry<'_, 'm> {
     /// them, as the given groups are of all groups. Vectors are then full, whatever size the caller
     /// chose for groups.
     pub fn run_share(&self, first: Value<'m>, count: Value<'m>) {
-        let (b, module, whole) = (&self.builder, self.module, self.range());
+        let (b, module, (whole, inside)) = (&self.builder, self.module, self.clip(&self.range()));
         let (long, lanes) = (module.int(64), module.i64(self.plan.lanes.into()));
         let rows = if self.plan.tiled { TILE_ROWS } else { 1 };
         let size = [lanes, module.i64(rows), module.i64(1)];
@@ -83,13 +83,19 @@ impl<'m> Entry<'_, 'm> {
                 return self.run_blocks(&whole, size, chunks, start, b.sub(stop, start));
             }
             if self.item.uses(Input::differs_in_group) {
-                let part = [start, stop]
+                let [from, to] = [start, stop]
                     .map(|chunk| position(b, chunk, chunks))
                     .map(|[x, y, z]| [b.mul(x, lanes), y, z]);
-                self.first_region(&whole, Some(part), next);
+                let inside = cost::is_worth_specialising(self.item, self.plan).then_some(inside);
+                self.first_region(&whole, Some(Share { from, to, inside }), next);
                 return;
             }
-            let chunk = Chunk { local_id: whole.id, lanes: module.i64(1), frame: self.scratch };
+            let chunk = Chunk {
+                local_id: whole.id,
+                lanes: module.i64(1),
+                frame: self.scratch,
+                inside: false,
+            };
             b.count(start, stop, |_| self.run(&whole, &chunk, END, next));
         });
     }

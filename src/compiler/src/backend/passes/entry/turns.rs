@@ -78,12 +78,16 @@ impl<'m> Entry<'_, 'm> {
         let wanted = first.map(|region| b.phi(int, &[(region, before)]));
         b.store(module.i32(END), highest);
         b.count(start, end, |id| {
-            let chunk =
-                Chunk { local_id: [id, zero, zero], lanes: module.i64(1), frame: self.frame(id) };
+            let chunk = Chunk {
+                local_id: [id, zero, zero],
+                lanes: module.i64(1),
+                frame: self.frame(id),
+                inside: false,
+            };
             let state = self.header(chunk.frame, REGION_AT);
             let region = b.load(int, state);
             b.when(self.holds(wanted, region), || {
-                b.store(self.call(group, &chunk, region, [self.kept[0], tray]), state);
+                b.store(self.call(self.item, group, &chunk, region, [self.kept[0], tray]), state);
             });
             self.raise(highest, b.load(int, state));
         });

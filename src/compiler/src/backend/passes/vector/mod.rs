@@ -17,6 +17,7 @@ mod prefetch;
 mod probes;
 mod scattered;
 mod sub_groups;
+mod updates;
 mod values;
 
 use self::values::Widener;
@@ -54,8 +55,7 @@ fn vectorise(item: Item, cpu: Cpu, lanes: u32) {
     let bits = b.resize(wide.input(Input::Lanes), module.int(lanes), false);
     let mask = b.bitcast(bits, module.int(1).vector(lanes));
     let packed = cost::packed_values(&divergence, packing::can_be_packed);
-    let prefetches = cost::prefetches(item, &divergence);
-    let widener = Widener::new(item, b, cpu, &divergence.shapes, packed, prefetches, mask);
+    let widener = Widener::new(item, b, cpu, &divergence, packed, mask);
     for (old, new) in item.function.parameters().into_iter().zip(wide.function.parameters()) {
         widener.define(old, vec![new]);
     }

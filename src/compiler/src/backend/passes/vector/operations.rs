@@ -17,8 +17,11 @@ impl<'m> Widener<'_, 'm> {
         if let Some(operation) = Operation::of(instruction) {
             return self.sub_group(instruction, operation);
         }
+        if let Some(slice) = self.updates.get(&instruction) {
+            return self.update(instruction, slice);
+        }
         match self.shapes.of(instruction) {
-            _ if is_hint(instruction) => Vec::new(),
+            _ if is_hint(instruction) || self.sliced.contains(&instruction) => Vec::new(),
             UNIFORM if opcode == Opcode::Alloca => vec![self.reserve(instruction, 1)],
             UNIFORM
                 if instruction.operands().into_iter().all(|operand| self.is_uniform(operand)) =>

@@ -8,9 +8,10 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{HashMap, HashSet};
 
+use crate::backend::analysis::divergence::Divergence;
 use crate::backend::analysis::pointers::Memory;
 use crate::backend::analysis::shape::{Shape, Shapes, UNIFORM};
-use crate::backend::cost::{Prefetch, WRITTEN_OUT_ACCESSES};
+use crate::backend::cost::{self, Prefetch, WRITTEN_OUT_ACCESSES};
 use crate::backend::item::Item;
 use crate::backend::target::Cpu;
 use crate::ir::{Block, Builder, Kind, Module, Opcode, Type, Value};
@@ -54,6 +55,9 @@ pub struct Widener<'a, 'm> {
     pub packed: HashSet<Value<'m>>,
     /// The accesses to prefetch for.
     pub prefetches: HashMap<Value<'m>, Prefetch>,
+    /// The stores that each lane makes on its own, with their slices, and all that is in those.
+    pub updates: HashMap<Value<'m>, Vec<Value<'m>>>,
+    pub sliced: HashSet<Value<'m>>,
     /// The lanes that hold a work-item.
     pub all_lanes: Value<'m>,
     /// The lanes that are running. There is always at least one.
@@ -71,22 +75,24 @@ impl<'a, 'm> Widener<'a, 'm> {
         item: Item<'m>,
         builder: Builder<'m>,
         cpu: Cpu,
-        shapes: &'a Shapes<'m>,
+        divergence: &'a Divergence<'m>,
         packed: HashSet<Value<'m>>,
-        prefetches: HashMap<Value<'m>, Prefetch>,
         mask: Value<'m>,
     ) -> Self {
         let (module, lanes) = (builder.module, mask.ty().len());
+        let updates = cost::updates(divergence);
         Self {
             item,
             in_groups: item.sees_groups(),
             module,
             cpu,
             lanes,
-            shapes,
+            shapes: &divergence.shapes,
             builder,
             packed,
-            prefetches,
+            prefetches: cost::prefetches(item, divergence),
+            sliced: updates.values().flatten().copied().collect(),
+            updates,
             all_lanes: mask,
             mask,
             written_out: Cell::new(0),
@@ -207,7 +213,7 @@ impl<'a, 'm> Widener<'a, 'm> {
         let (b, ty) = (&self.builder, original.ty());
         if self.shapes.of(original).is_linear() || !ty.is_native() {
             Box::new(move |lane| self.in_lane(original, self.module.i64(lane.into())))
-        } else if is_part_of_address(original) {
+        } else if is_part_of_address(original) && self.vectors_in(original) == 1 {
             let operands: Vec<_> =
                 original.operands().into_iter().map(|operand| self.by_lane(operand)).collect();
             Box::new(move |lane| {
@@ -219,6 +225,17 @@ impl<'a, 'm> Widener<'a, 'm> {
             Box::new(move |lane| {
                 b.load(ty, b.element(ty, row, &[self.module.i64(lane.into())], true)).volatile()
             })
+        }
+    }
+
+    /// How many vectors an address is put together from.
+    fn vectors_in(&self, original: Value<'m>) -> usize {
+        match self.shapes.of(original) {
+            Shape::Linear(_) => 0,
+            _ if is_part_of_address(original) => {
+                original.operands().into_iter().map(|operand| self.vectors_in(operand)).sum()
+            }
+            _ => 1,
         }
     }
 
@@ -335,10 +352,21 @@ impl<'a, 'm> Widener<'a, 'm> {
         self.builder.intrinsic("cttz", &[wide.ty()], &[wide, self.module.bool(true)])
     }
 
+    /// Builds a loop that gives `body` the number of each running lane, in order.
+    pub fn each_lane(&self, body: impl FnOnce(Value<'m>)) {
+        let b = &self.builder;
+        let all = b.resize(self.bits(self.mask), self.module.int(64), false);
+        let (before, top) = (b.block(), b.start_block());
+        let left = b.phi(all.ty(), &[(all, before)]);
+        body(self.first_lane(left));
+        let rest = b.and(left, b.sub(left, left.ty().int(1)));
+        left.add_incoming(rest, b.block());
+        b.repeat_while(b.non_zero(rest), top);
+    }
+
     /// Runs an instruction once for each running lane, in order, and returns what stands for it.
     pub fn one_by_one(&self, instruction: Value<'m>) -> Vec<Value<'m>> {
         let b = &self.builder;
-        let all = b.resize(self.bits(self.mask), self.module.int(64), false);
         // The results gather in memory: to insert each in a register would stall on a store.
         let types = if instruction.is_used() { leaves(instruction.ty()) } else { Vec::new() };
         // A vector of odd integers is packed bit by bit, where an array of them is not.
@@ -358,18 +386,14 @@ impl<'a, 'm> Widener<'a, 'm> {
             false => value,
         };
 
-        let (before, top) = (b.block(), b.start_block());
-        let left = b.phi(all.ty(), &[(all, before)]);
-        let lane = self.first_lane(left);
-        let operands: Vec<_> =
-            instruction.operands().into_iter().map(|operand| self.in_lane(operand, lane)).collect();
-        for (&row, result) in rows.iter().zip(self.scalars(self.copy(instruction, &operands))) {
-            let ty = in_memory(result.ty());
-            b.store(convert(result, ty), b.element(ty, row, &[lane], true));
-        }
-        let rest = b.and(left, b.sub(left, left.ty().int(1)));
-        left.add_incoming(rest, b.block());
-        b.repeat_while(b.non_zero(rest), top);
+        self.each_lane(|lane| {
+            let operands: Vec<_> =
+                instruction.operands().into_iter().map(|it| self.in_lane(it, lane)).collect();
+            for (&row, result) in rows.iter().zip(self.scalars(self.copy(instruction, &operands))) {
+                let ty = in_memory(result.ty());
+                b.store(convert(result, ty), b.element(ty, row, &[lane], true));
+            }
+        });
 
         let part = |(row, leaf): (_, Type<'m>)| convert(b.get(row), leaf.vector(self.lanes));
         let parts: Vec<_> = rows.into_iter().zip(types).map(part).collect();
