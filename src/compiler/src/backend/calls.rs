@@ -23,6 +23,9 @@ pub const SAMPLE: &str = "__fabricl_probe";
 /// `i1 (i32 counter)`: whether it does.
 pub const IS_SAMPLED: &str = "__fabricl_is_sampled";
 
+/// Starts the names of the functions that give their operand as it is in the only lane that is running.
+pub const LONE: &str = "fabricl.lone.";
+
 fn calls_function(call: Value, name: &str) -> bool {
     call.callee().is_some_and(|callee| callee.name() == name)
 }
@@ -42,6 +45,11 @@ pub fn is_guard(instruction: Value) -> bool {
     calls_function(instruction, GUARD)
 }
 
+/// Whether an instruction takes a value from the [only lane](LONE).
+pub fn takes_from_lone_lane(instruction: Value) -> bool {
+    instruction.callee().is_some_and(|callee| callee.name().starts_with(LONE))
+}
+
 /// Whether an instruction is one of the calls of a profile, which become plain code only at the end.
 pub fn is_probe(instruction: Value) -> bool {
     instruction.callee().is_some_and(|it| [COUNT, SAMPLE, IS_SAMPLED].contains(&it.name().as_str()))
@@ -59,6 +67,11 @@ pub fn is_ordered_service(instruction: Value) -> bool {
         .callee()
         .and_then(service)
         .is_some_and(|service| service != Service::Arbitrary && !is_check_service(service))
+}
+
+/// Whether an instruction gives other kernels a turn.
+pub fn is_yield(instruction: Value) -> bool {
+    instruction.callee().and_then(service) == Some(Service::Yield)
 }
 
 /// Whether a service serves only the checks, so that the program cannot tell when it is called.

@@ -77,6 +77,7 @@ pub const PIPELINE: &[(&Pass, Condition)] = &[
     (&rows::UNROLL_ROWS,           has_lanes),
     (&coalesce::COALESCE,          has_lanes),
     (&interleave::INTERLEAVE,      has_lanes),
+    (&lone::ISOLATE_LANES,         has_lanes),
     (&early_exits::HOIST_EXITS,    has_lanes),
     (&vector::VECTORISE,           has_lanes),
     (&spaces::SEPARATE_VECTORS,    has_lanes),

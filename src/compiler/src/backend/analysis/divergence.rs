@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::graph::Graph;
+use super::increments::increments;
 use super::schedule::{Order, Schedule};
 use super::shape::{Shape, Shapes, UNIFORM};
 use crate::backend::item::{Input, Item};
-use crate::ir::{Block, Function, Value};
+use crate::ir::{Block, Function};
 
 /// The shapes of a function's values and the schedule of its blocks, each of which depends on the
 /// other.
@@ -25,23 +26,20 @@ impl<'m> Divergence<'m> {
     pub fn across_lanes(item: Item<'m>, lanes: u32) -> Self {
         let counters = Input::all().filter(|input| input.counts_lanes());
         let given = counters.map(|input| (item.input(input), Shape::Linear(1)));
-        Self::of(item.function, given.collect(), lanes).expect("the function is structured")
+        let shapes = Shapes::new(given.collect(), lanes).with_increments(increments(item));
+        Self::of(item.function, shapes).expect("the function is structured")
     }
 
     /// Analyses a function, given the shapes of the values that are not uniform of themselves. It
     /// starts from no divergence at all, and gives ground until shapes and schedule agree.
     ///
     /// There is no answer for a function that is not [structured](Graph::is_structured).
-    pub fn of(
-        function: Function<'m>,
-        given: HashMap<Value<'m>, Shape>,
-        lanes: u32,
-    ) -> Option<Self> {
+    pub fn of(function: Function<'m>, mut shapes: Shapes<'m>) -> Option<Self> {
         let graph = Some(Graph::of(function)).filter(Graph::is_structured)?;
         let order = Rc::new(Order::new(&graph.flow));
         let blocks: Vec<_> = order.nodes.iter().map(|&node| graph.blocks[node]).collect();
         let place: HashMap<_, _> = blocks.iter().copied().zip(0..).collect();
-        let (mut shapes, mut divergent) = (Shapes::new(given, lanes), vec![false; blocks.len()]);
+        let mut divergent = vec![false; blocks.len()];
         loop {
             let schedule = Schedule::new(order.clone(), divergent.clone());
             while shapes.sweep(&blocks, |from, to| schedule.joins(place[&from], place[&to])) {}

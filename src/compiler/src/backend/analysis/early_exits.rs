@@ -2,6 +2,7 @@
 
 use std::iter::successors;
 
+use super::conditions::{Fact, facts};
 use crate::backend::calls::only_reads;
 use crate::backend::item::{Input, Item};
 use crate::ir::{Block, Opcode, Predicate, Value};
@@ -12,8 +13,7 @@ const DEPTH: u32 = 6;
 /// A test that a work-item passes if `place` compares with `bound` as `predicate` says.
 pub struct Limit<'m> {
     /// The comparison as the kernel has it, and its result for a work-item that passes.
-    pub test: Value<'m>,
-    pub passing: bool,
+    pub fact: Fact<'m>,
     /// It rises by one along `dimension` and is the same along the others, unless it wraps.
     pub place: Value<'m>,
     pub dimension: usize,
@@ -32,7 +32,9 @@ pub fn limits(item: Item<'_>) -> Vec<Limit<'_>> {
         block = match (&block.successors()[..], block.terminator().condition()) {
             (&[next], _) => next,
             (&[yes, no], Some(condition)) if leaves(yes) != leaves(no) => {
-                collect(item, condition, leaves(no), DEPTH, &mut found);
+                found.extend(
+                    facts(condition, leaves(no)).into_iter().filter_map(|it| limit(item, it)),
+                );
                 if leaves(no) { yes } else { no }
             }
             _ => break,
@@ -52,31 +54,9 @@ fn leaves(block: Block) -> bool {
     idle.any(|block| block.terminator().is(Opcode::Ret))
 }
 
-/// Finds the limits that must be passed for a condition to be `passing`.
-fn collect<'m>(
-    item: Item<'m>,
-    condition: Value<'m>,
-    passing: bool,
-    depth: u32,
-    found: &mut Vec<Limit<'m>>,
-) {
-    let is = |index, truth| condition.operand(index) == condition.module().bool(truth);
-    let parts: &[usize] = match condition.opcode().filter(|_| depth > 0) {
-        Some(Opcode::And) if passing => &[0, 1],
-        Some(Opcode::Or) if !passing => &[0, 1],
-        Some(Opcode::Select) if passing && is(2, false) => &[0, 1],
-        Some(Opcode::Select) if !passing && is(1, true) => &[0, 2],
-        Some(Opcode::ICmp) => return found.extend(limit(item, condition, passing)),
-        _ => &[],
-    };
-    for &index in parts {
-        collect(item, condition.operand(index), passing, depth - 1, found);
-    }
-}
-
-fn limit<'m>(item: Item<'m>, test: Value<'m>, passing: bool) -> Option<Limit<'m>> {
-    let (mut place, mut bound) = (test.operand(0), test.operand(1));
-    let mut predicate = test.predicate().map(|it| if passing { it } else { it.inverse() })?;
+fn limit<'m>(item: Item<'m>, fact: Fact<'m>) -> Option<Limit<'m>> {
+    let (mut place, mut bound) = (fact.test.operand(0), fact.test.operand(1));
+    let mut predicate = fact.predicate();
     if is_fixed(item, place, DEPTH) {
         (place, bound, predicate) = (bound, place, predicate.swapped());
     }
@@ -84,7 +64,7 @@ fn limit<'m>(item: Item<'m>, test: Value<'m>, passing: bool) -> Option<Limit<'m>
         predicate = Some(Predicate::Ugt).filter(|_| bound.as_int() == Some(0))?;
     }
     let dimension = rises_along(item, place, DEPTH).filter(|_| is_fixed(item, bound, DEPTH))?;
-    Some(Limit { test, passing, place, dimension, predicate, bound })
+    Some(Limit { fact, place, dimension, predicate, bound })
 }
 
 /// The dimension along which a number of 32 or 64 bits rises by one.

@@ -144,6 +144,11 @@ impl Flow {
         std::iter::successors(self.header[node], |&header| self.outer[header])
     }
 
+    /// The nodes of the loop with this header, which is the first, and of the loops inside it.
+    pub fn nodes_of(&self, header: usize) -> impl Iterator<Item = usize> {
+        (header..self.successors.len()).filter(move |&node| self.is_in_loop(node, header))
+    }
+
     /// Whether the loop with this header holds a node.
     pub fn is_in_loop(&self, node: usize, header: usize) -> bool {
         self.loops_around(node).any(|around| around == header)

@@ -1,10 +1,12 @@
 //! Facts about IR. Each holds until its function changes, so a pass computes what it needs.
 
+pub mod conditions;
 pub mod convergence;
 pub mod divergence;
 pub mod early_exits;
 pub mod footprint;
 pub mod graph;
+pub mod increments;
 pub mod liveness;
 pub mod loops;
 pub mod nest;
@@ -17,3 +19,4 @@ pub mod shape;
 pub mod slices;
 pub mod uniformity;
 pub mod vectorisable;
+pub mod waits;

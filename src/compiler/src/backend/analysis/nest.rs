@@ -40,8 +40,7 @@ impl<'a, 'm> NestedLoop<'a, 'm> {
 
     /// Its blocks, with those of the loops inside it. The header is first.
     pub fn blocks(&self) -> Vec<Block<'m>> {
-        let nodes = (self.header..self.graph.blocks.len()).filter(|&node| self.has_node(node));
-        nodes.map(|node| self.graph.blocks[node]).collect()
+        self.graph.flow.nodes_of(self.header).map(|node| self.graph.blocks[node]).collect()
     }
 
     /// The instructions of those.

@@ -18,6 +18,11 @@ pub fn root_of(pointer: Value) -> Value {
     with_sources(pointer).last().unwrap_or(pointer)
 }
 
+/// The private array that a pointer is into.
+pub fn array_of(pointer: Value) -> Option<Value> {
+    pointer.with_bases().last().filter(|array| array.is(Opcode::Alloca))
+}
+
 /// Whether a pointer is known to be to memory that only this work-group's thread reaches. Pointers
 /// must still have their address spaces.
 pub fn is_unshared(pointer: Value) -> bool {

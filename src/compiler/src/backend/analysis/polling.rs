@@ -12,11 +12,8 @@ pub fn is_poll(access: Value) -> bool {
     (access.is_volatile() || access.is_atomic()) && access.is_used()
 }
 
-/// The back edges of the loops whose end may depend on a poll through a pointer that `matters`.
-pub fn back_edges<'m>(
-    function: Function<'m>,
-    matters: impl Fn(Value<'m>) -> bool,
-) -> Vec<(Block<'m>, Block<'m>)> {
+/// A function's polls through a pointer that `matters`, and its calls that may make one.
+pub fn polls<'m>(function: Function<'m>, matters: impl Fn(Value<'m>) -> bool) -> Vec<Value<'m>> {
     let is_direct = |it: Value<'m>| is_poll(it) && matters(it.operand(0));
     let polls = |&it: &Value<'m>| match it.callee() {
         Some(callee) => {
@@ -24,7 +21,15 @@ pub fn back_edges<'m>(
         }
         None => is_direct(it),
     };
-    let polls: HashSet<_> = function.instructions().into_iter().filter(polls).collect();
+    function.instructions().into_iter().filter(polls).collect()
+}
+
+/// The back edges of the loops whose end may depend on such a poll.
+pub fn back_edges<'m>(
+    function: Function<'m>,
+    matters: impl Fn(Value<'m>) -> bool,
+) -> Vec<(Block<'m>, Block<'m>)> {
+    let polls: HashSet<_> = polls(function, matters).into_iter().collect();
     if polls.is_empty() {
         return Vec::new();
     }
@@ -63,7 +68,7 @@ impl<'m> Body<'_, 'm> {
     fn ends_on(&self, polls: &HashSet<Value<'m>>) -> bool {
         let (graph, flow) = (self.graph, &self.graph.flow);
         let holds = |node: usize| flow.is_in_loop(node, self.header);
-        let nodes: Vec<_> = (self.header..graph.blocks.len()).filter(|&node| holds(node)).collect();
+        let nodes: Vec<_> = flow.nodes_of(self.header).collect();
         let condition = |&node: &usize| graph.blocks[node].terminator().condition();
         let latches: Vec<_> =
             flow.predecessors[self.header].iter().filter(|&&it| holds(it)).collect();
@@ -107,14 +112,16 @@ fn lent_roots(call: Value) -> Vec<Value> {
     call.arguments().into_iter().filter(|it| it.ty().is_pointer()).map(root_of).collect()
 }
 
-fn read_roots(instruction: Value) -> Vec<Value> {
+/// The roots of the pointers through which an instruction may read.
+pub fn read_roots(instruction: Value) -> Vec<Value> {
     match instruction.callee() {
         Some(callee) if callee.may_read() => lent_roots(instruction),
         _ => instruction.address().map(root_of).into_iter().collect(),
     }
 }
 
-fn written_roots(instruction: Value) -> Vec<Value> {
+/// The same for writing.
+pub fn written_roots(instruction: Value) -> Vec<Value> {
     match instruction.callee() {
         Some(callee) if callee.may_write() => lent_roots(instruction),
         _ if instruction.is(Opcode::Load) => Vec::new(),
@@ -124,7 +131,7 @@ fn written_roots(instruction: Value) -> Vec<Value> {
 
 /// Whether a work-item might pass itself a value by writing through one root and reading through the
 /// other. It is taken not to do so through two of its arguments.
-fn may_meet(a: Value, b: Value) -> bool {
+pub fn may_meet(a: Value, b: Value) -> bool {
     let is_named = |root: Value| !root.is_instruction() || root.is(Opcode::Alloca);
     a == b || !is_named(a) || !is_named(b)
 }

@@ -1,9 +1,9 @@
 //! How each value differs from one lane to the next.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::offsets::Offsets;
-use crate::backend::calls::once_does_for_all;
+use crate::backend::calls::{once_does_for_all, takes_from_lone_lane};
 use crate::ir::{Block, Opcode, Type, Value};
 use crate::sub_group::{Operation, Span};
 
@@ -93,12 +93,24 @@ impl Shape {
 pub struct Shapes<'m> {
     lanes: u32,
     known: HashMap<Value<'m>, Shape>,
+    /// The uniform values that are [probably 1](super::increments).
+    increments: HashSet<Value<'m>>,
 }
 
 impl<'m> Shapes<'m> {
     /// Starts from the values that are not uniform of themselves.
-    pub(super) fn new(given: HashMap<Value<'m>, Shape>, lanes: u32) -> Self {
-        Self { lanes, known: given }
+    pub fn new(given: HashMap<Value<'m>, Shape>, lanes: u32) -> Self {
+        Self { lanes, known: given, increments: HashSet::new() }
+    }
+
+    /// Has it guess that these values are 1.
+    pub fn with_increments(self, increments: HashSet<Value<'m>>) -> Self {
+        Self { increments, ..self }
+    }
+
+    /// Whether a value is guessed to be 1.
+    pub fn is_increment(&self, value: Value<'m>) -> bool {
+        self.increments.contains(&value)
     }
 
     /// The shape of a value. For an instruction with no result, [`UNIFORM`] means that running it
@@ -157,6 +169,7 @@ impl<'m> Shapes<'m> {
             Alloca if instruction.metadata(INTERLEAVED).is_some() => return UNIFORM,
             Alloca => return Shape::Linear(lane_size(instruction).cast_signed()),
             AtomicRmw | AtomicCmpXchg => return Shape::Varying,
+            Call if takes_from_lone_lane(instruction) => return UNIFORM,
             Call if !once_does_for_all(instruction) => return self.of_effect(instruction),
             _ => {}
         }
@@ -224,6 +237,7 @@ impl<'m> Shapes<'m> {
             |bits: i64| bits & (span.cast_unsigned().next_power_of_two() - 1).cast_signed();
         match (opcode, constant, power) {
             (Mul, Some(factor), _) | (Shl, _, Some(factor)) => shape.scale(factor),
+            (Mul, ..) if self.is_increment(right) => shape.guess(),
             (Xor, Some(-1), _) => shape.scale(-1),
             (LShr | AShr, _, Some(divisor)) if stride % divisor == 0 => {
                 Shape::Likely(stride / divisor)

@@ -6,7 +6,7 @@ use crate::ir::{Opcode, Value};
 /// How many instructions before its store a slice may begin.
 const REACH: usize = 64;
 
-/// The loads that pass a test and serve only a plain store, and the scalar arithmetic on the way from them
+/// The loads that pass a test and serve only a plain store, and the integer arithmetic on the way from them
 /// to its value, in their order. They are of its block, and nothing that writes lies between.
 pub fn slice_of<'m>(store: Value<'m>, wants: &dyn Fn(Value<'m>) -> bool) -> Vec<Value<'m>> {
     let earlier = std::iter::successors(store.previous(), |it| it.previous());
@@ -31,7 +31,7 @@ fn collect<'m>(
         && value.ty().is_native()
         && match value.opcode() {
             Some(Load) => wants(value),
-            Some(Add | Sub | Mul | And | Or | Xor | FAdd | FSub | FMul | Trunc | ZExt | SExt) => {
+            Some(Add | Sub | Mul | And | Or | Xor | Trunc | ZExt | SExt) => {
                 let operands = value.operands().into_iter();
                 operands.filter(|&operand| collect(operand, quiet, wants, slice)).count() > 0
             }

@@ -6,7 +6,7 @@ use super::divergence::Divergence;
 use super::graph::Graph;
 use super::pointers::{Memory, root_of};
 use super::polling;
-use super::shape::{Shape, UNIFORM};
+use super::shape::{Shape, Shapes, UNIFORM};
 use crate::backend::calls::{is_barrier, is_hint, is_probe, once_does_for_all};
 use crate::backend::item::{Input, Item};
 use crate::ir::{Opcode, Value, space};
@@ -28,7 +28,7 @@ impl<'m> Uniformity<'m> {
         let given = own.map(|input| item.input(input)).chain(unstable_reads(item));
         let given = given.map(|value| (value, Shape::Varying)).collect();
         let Some(Divergence { blocks, schedule, shapes, .. }) =
-            Divergence::of(item.function, given, 1)
+            Divergence::of(item.function, Shapes::new(given, 1))
         else {
             return Self::default();
         };

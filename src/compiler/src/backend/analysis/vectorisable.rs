@@ -4,12 +4,13 @@ use fabricl_format::finding::{self, Checks};
 
 use super::convergence::Convergence;
 use super::divergence::Divergence;
+use super::footprint;
 use super::graph::Graph;
 use super::uniformity::Uniformity;
-use super::{footprint, polling};
-use crate::backend::calls::is_ordered_service;
+use super::waits::{ends_in_lockstep, waits};
+use crate::backend::calls::{is_ordered_service, is_yield};
 use crate::backend::item::Item;
-use crate::ir::{Function, Kind, Type};
+use crate::ir::{Kind, Type};
 use crate::sub_group::is_pause;
 
 /// The most private memory that a work-item may have: a vector needs it for every lane at once.
@@ -50,11 +51,10 @@ pub fn prove(item: Item, checks: Checks) -> Result<(), Obstacle> {
     refuse_if(checks.intersection(SEQUENTIAL).any(), Obstacle::Checks)?;
     let tree = footprint::call_tree(item.function);
     refuse_if(!Graph::of(item.function).is_structured(), Obstacle::Unstructured)?;
-    // Lanes in lockstep could wait for each other for ever.
-    let waits = |&function: &Function| !polling::back_edges(function, |_| true).is_empty();
-    refuse_if(tree.iter().any(waits), Obstacle::Waits)?;
+    let mut callees = tree.iter().filter(|&&function| function != item.function);
+    refuse_if(!ends_in_lockstep(item) || callees.any(|&it| waits(it)), Obstacle::Waits)?;
     let mut instructions = tree.iter().flat_map(|function| function.instructions());
-    refuse_if(instructions.any(is_ordered_service), Obstacle::Services)?;
+    refuse_if(instructions.any(|it| is_ordered_service(it) && !is_yield(it)), Obstacle::Services)?;
     let private = footprint::private_bytes(item.function);
     refuse_if(private.is_none_or(|bytes| bytes > MAX_PRIVATE_BYTES), Obstacle::LargeArrays)?;
     let mut types = item.function.instructions().into_iter().map(|it| it.ty());
@@ -64,9 +64,10 @@ pub fn prove(item: Item, checks: Checks) -> Result<(), Obstacle> {
 }
 
 /// Whether a group's work-items must run in the order of their linear ids, so that lanes may lie only
-/// along dimension 0. The `work_group_` functions rely on that order of their atomics on local memory.
+/// along dimension 0. The `work_group_` functions rely on that order of their atomics on local memory,
+/// and so does the [proof](ends_in_lockstep) that a loop may wait.
 pub fn needs_linear_order(item: Item) -> bool {
-    item.function.instructions().into_iter().any(|it| it.is_single_thread())
+    item.function.instructions().into_iter().any(|it| it.is_single_thread()) || waits(item.function)
 }
 
 /// Proves that the lanes of a sub-group would do each of its operations in one step.

@@ -1,22 +1,10 @@
 //! Along which dimension the lanes of a vector had best lie.
 
 use super::features::Features;
-use crate::backend::calls::{is_barrier, is_guard};
+use crate::backend::calls::is_barrier;
 use crate::backend::item::{Input, Item};
 
-/// The dimensions along which a kernel's work-items differ, and of which a group may have several.
-pub fn axes(item: Item, required_size: Option<[u32; 3]>) -> Vec<usize> {
-    // Naming the work-item in an alarm does not count.
-    let depends_on = |input| item.input(input).users().into_iter().any(|user| !is_guard(user));
-    let differs = |d| {
-        let ids = [Input::LocalId(d), Input::GlobalId(d), Input::ShortGlobalId(d)];
-        ids.into_iter().any(depends_on)
-    };
-    let size = required_size.filter(|_| item.sees_groups());
-    (0..3).filter(|&d| differs(d) && size.is_none_or(|size| size[d] > 1)).collect()
-}
-
-/// The best of some [`axes`]: the first, unless another makes accesses contiguous.
+/// The best of some [axes](super::measures::axes): the first, unless another makes accesses contiguous.
 pub fn best_axis(item: Item, axes: &[usize], lanes: u32, is_sized: bool) -> usize {
     let (mut axes, sees_groups) = (axes.to_vec(), item.sees_groups());
     let asks = |d| item.uses(|input| input == Input::LocalId(d));

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::measures::{comes_from, effort, is_far, weight, width};
+use super::measures::{axes, comes_from, effort, is_far, weight, width};
+use super::prefetch::prefetches;
 use crate::backend::analysis::divergence::Divergence;
 use crate::backend::analysis::loops::{InnerLoop, RARE};
 use crate::backend::analysis::pointers::{Memory, Uses, root_of};
@@ -46,6 +47,15 @@ pub struct Features {
     looping: u64,
     /// Whether lanes part ways in a loop.
     diverges: bool,
+    /// Whether it goes through so many arrays at once, or leaps so far, that it waits for each cache line.
+    starves: bool,
+    /// Whether an address has gone through a division or a mask, so that only short vectors may be contiguous.
+    wraps: bool,
+    /// Whether its work-items differ along one dimension only. The rows of other ranges are often short.
+    is_flat: bool,
+    /// All its operations, and those on its own vector types.
+    operations: u64,
+    vector_operations: u64,
     /// The most bits of data that a value has for each lane.
     widest: u32,
 }
@@ -53,7 +63,8 @@ pub struct Features {
 impl Features {
     /// Measures an item function for so many lanes.
     pub fn of<'m>(item: Item<'m>, lanes: u32) -> Self {
-        let Divergence { graph, shapes, .. } = &Divergence::across_lanes(item, lanes);
+        let divergence = Divergence::across_lanes(item, lanes);
+        let Divergence { graph, shapes, .. } = &divergence;
         let is_varying =
             |opcode, value: Value<'m>| value.is(opcode) && shapes.of(value) == Shape::Varying;
         let far_address = |access: Value<'m>| {
@@ -76,7 +87,16 @@ impl Features {
         };
         let rows = blocks_of(&|inner| is_row(inner, far_address));
         let rare = blocks_of(&|inner| inner.blocks.iter().any(|&it| it.has_loop_property(RARE)));
-        let mut features = Self::default();
+        let cuts = |value: Value<'m>| {
+            use Opcode::*;
+            matches!(value.opcode(), Some(UDiv | SDiv | URem | SRem | And))
+                && matches!(shapes.of(value), Shape::Likely(_))
+        };
+        let mut features = Self {
+            starves: prefetches(item, &divergence).keys().any(|&it| width(it) == 1),
+            is_flat: axes(item, None) == [0],
+            ..Self::default()
+        };
         for (node, block) in graph.blocks.iter().enumerate().filter(|it| !rare.contains(it.1)) {
             let weight = weight(&graph.flow, node);
             for instruction in block.instructions() {
@@ -91,6 +111,9 @@ impl Features {
                     far.is_some_and(|far| comes_from(far, &|value| is_varying(opcode, value)))
                 };
                 features.scatter += u64::from(far.is_some()) * weight;
+                features.wraps |= pointer.is_some_and(|it| comes_from(it, &cuts));
+                features.operations += size;
+                features.vector_operations += if size > 1 { size } else { 0 };
                 let is_dense = pointer.is_some_and(|it| shapes.of(it).stride() != Some(0));
                 features.dense += u64::from(is_dense && !is_far(shapes, instruction)) * weight;
                 features.crosses |=
@@ -167,7 +190,27 @@ impl Features {
             1..=SMALL_LOOPS => 2,
             _ => 1,
         };
-        for_data.max(for_latency)
+        for_data.max(for_latency).max(self.vectors_in_long_rows())
+    }
+
+    /// The same for gains that a short row would turn into losses, and that take time to compile.
+    fn vectors_in_long_rows(&self) -> u32 {
+        const MOST_OPERATIONS: u64 = 8000;
+        const WORK_PER_ACCESS: u64 = 16;
+        let is_long = self.work >= WORK_PER_ACCESS * self.dense
+            && 4 * self.vector_operations < self.operations;
+        let wanted = if !self.is_flat || self.wraps {
+            1
+        } else if self.starves && (self.scatter == 0 || self.looping > 0) {
+            // Each visit to an array then takes several cache lines.
+            4
+        } else if is_long && self.scatter == 0 && !self.diverges {
+            // The processor sees only so far ahead, and cannot overlap the chunks of a long computation.
+            2
+        } else {
+            1
+        };
+        1 << (MOST_OPERATIONS / self.operations.max(1)).clamp(1, wanted).ilog2()
     }
 }
 

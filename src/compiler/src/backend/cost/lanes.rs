@@ -1,8 +1,8 @@
 //! Whether a kernel that may be vectorised should be, and how wide.
 
-use super::axis::{axes, best_axis};
+use super::axis::best_axis;
 use super::features::{Features, accesses_by_lane};
-use super::measures::width;
+use super::measures::{axes, width};
 use super::tiles::row_of_group;
 use crate::backend::analysis::pointers::root_of;
 use crate::backend::calls::is_barrier;
@@ -141,4 +141,11 @@ fn plan_row(item: Item, cpu: Cpu, row: Option<u32>) -> Result<LanePlan, Drawback
 pub fn is_worth_specialising(item: Item, plan: LanePlan) -> bool {
     const MOST_INSTRUCTIONS: usize = 6000;
     plan.lanes > 1 && !plan.tiled && item.function.instructions().len() <= MOST_INSTRUCTIONS
+}
+
+/// The same for the whole chunks of a kernel that runs as one range. Only a short one gains much.
+pub fn is_worth_specialising_range(item: Item, plan: LanePlan) -> bool {
+    const MOST_OPERATIONS: usize = 12_000;
+    let operations = item.function.instructions().len() * plan.lanes as usize;
+    is_worth_specialising(item, plan) && operations <= MOST_OPERATIONS
 }

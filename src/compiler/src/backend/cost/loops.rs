@@ -3,9 +3,10 @@
 use super::measures::{comes_from, width};
 use super::thresholds::VERSIONED_INSTRUCTIONS;
 use crate::backend::analysis::loops::InnerLoop;
+use crate::backend::analysis::pointers::array_of;
 use crate::backend::analysis::ranges::Counter;
 use crate::backend::item::{Input, Item};
-use crate::ir::{Function, Opcode, Value};
+use crate::ir::{Opcode, Value};
 
 /// Whether a loop may have enough trips to pay for a test of its addresses, and is small enough to copy.
 pub fn is_worth_promoting(counter: &Counter, instructions: usize) -> bool {
@@ -13,13 +14,6 @@ pub fn is_worth_promoting(counter: &Counter, instructions: usize) -> bool {
     let distance = counter.start.as_int().zip(counter.limit.as_int()).map(|(a, z)| a.abs_diff(z));
     distance.is_none_or(|it| it / counter.step.unsigned_abs() >= FEWEST_TRIPS)
         && instructions <= VERSIONED_INSTRUCTIONS
-}
-
-/// Whether the loops of an entry point for so many lanes should be copied for each outcome of the tests that
-/// they do not change. The general path has the largest kernels, which would be slow to compile.
-pub fn is_worth_unswitching(entry: Function, lanes: u32) -> bool {
-    const MOST_INSTRUCTIONS: usize = 3000;
-    lanes > 1 || entry.instructions().len() <= MOST_INSTRUCTIONS
 }
 
 /// Whether an address seems to depend on the work-item. One that does not is cheap to read again.
@@ -36,8 +30,7 @@ pub fn is_worth_unrolling<'m>(inner: &InnerLoop<'m>) -> bool {
     let goes_through = |access: Value<'m>| {
         let pointer = access.address()?;
         let step = inner.step(pointer).filter(|&step| step != 0)?.unsigned_abs();
-        let array = pointer.with_bases().last().filter(|array| array.is(Opcode::Alloca))?;
-        Some(array.allocated_size()? <= step.saturating_mul(MOST_ELEMENTS))
+        Some(array_of(pointer)?.allocated_size()? <= step.saturating_mul(MOST_ELEMENTS))
     };
     inner.blocks.len() == 1
         && inner.instructions().count() <= MOST_INSTRUCTIONS

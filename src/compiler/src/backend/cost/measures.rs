@@ -2,6 +2,8 @@
 
 use crate::backend::analysis::graph::Flow;
 use crate::backend::analysis::shape::Shapes;
+use crate::backend::calls::is_guard;
+use crate::backend::item::{Input, Item};
 use crate::ir::{Kind, Opcode, Type, Value};
 
 /// A guess at how often a block runs.
@@ -52,4 +54,16 @@ pub fn effort(instruction: Value) -> u64 {
         _ => 1,
     };
     each * width(instruction)
+}
+
+/// The dimensions along which a kernel's work-items differ, and of which a group may have several.
+pub fn axes(item: Item, required_size: Option<[u32; 3]>) -> Vec<usize> {
+    // Naming the work-item in an alarm does not count.
+    let depends_on = |input| item.input(input).users().into_iter().any(|user| !is_guard(user));
+    let differs = |d| {
+        let ids = [Input::LocalId(d), Input::GlobalId(d), Input::ShortGlobalId(d)];
+        ids.into_iter().any(depends_on)
+    };
+    let size = required_size.filter(|_| item.sees_groups());
+    (0..3).filter(|&d| differs(d) && size.is_none_or(|size| size[d] > 1)).collect()
 }

@@ -17,11 +17,11 @@ mod unrolling;
 mod updates;
 
 pub use lanes::{
-    LanePlan, has_few_pixels, has_width, is_small_enough, is_worth_specialising, plan_lanes,
+    LanePlan, has_few_pixels, has_width, is_small_enough, is_worth_specialising,
+    is_worth_specialising_range, plan_lanes,
 };
 pub use loops::{
-    interleave_count, is_worth_promoting, is_worth_unrolling, is_worth_unswitching,
-    may_differ_by_lane, trips_at_once,
+    interleave_count, is_worth_promoting, is_worth_unrolling, may_differ_by_lane, trips_at_once,
 };
 pub use masks::mask_bits;
 pub use measures::is_far;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::axis::axes;
+use super::measures::axes;
 use crate::backend::analysis::divergence::Divergence;
 use crate::backend::analysis::loops::InnerLoop;
 use crate::backend::analysis::pointers::Memory;

@@ -37,8 +37,7 @@ impl<'a, 'm> CountedLoop<'a, 'm> {
     /// The loop with this header, if it counts and can be copied.
     pub fn of(graph: &'a Graph<'m>, header: usize) -> Option<Self> {
         let flow = &graph.flow;
-        let nodes = (header..graph.blocks.len()).filter(|&node| flow.is_in_loop(node, header));
-        let blocks: Vec<_> = nodes.map(|node| graph.blocks[node]).collect();
+        let blocks: Vec<_> = flow.nodes_of(header).map(|node| graph.blocks[node]).collect();
         let before = flow.dominator[header];
         let counter = blocks[0].phis().into_iter().find_map(|phi| Counter::of(graph, phi))?;
         let is_simple = flow.reducible

@@ -5,11 +5,12 @@
 //! part of the box passes the tests, so that the rest need not run. The tests stay in the kernel, for chunks
 //! on an edge and for ids that wrap, and [`Input::Inside`] overrides them.
 
+use crate::backend::analysis::conditions::Fact;
 use crate::backend::analysis::early_exits::{Limit, limits};
 use crate::backend::calls::is_barrier;
 use crate::backend::item::{Input, Item};
 use crate::backend::pass::{Pass, Property::*};
-use crate::ir::{Builder, Opcode, Predicate, Value};
+use crate::ir::{Builder, Function, Opcode, Predicate, Value};
 
 /// Gives a window function to each kernel that has lanes and early exits, and whose work-items never meet.
 pub const HOIST_EXITS: Pass = Pass {
@@ -23,8 +24,8 @@ pub const HOIST_EXITS: Pass = Pass {
             let meets = item.function.instructions().into_iter().any(is_barrier);
             let limits = limits(item);
             if !meets && state.info.sub_group_size.is_none() && !limits.is_empty() {
-                state.window = Some(window_function(item, &limits).function.name());
-                limits.iter().for_each(|limit| override_test(item, limit));
+                state.window = Some(window_function(item, &limits).name());
+                limits.iter().for_each(|limit| override_test(item, limit.fact));
             }
         }
         Ok(())
@@ -140,7 +141,7 @@ impl<'m> Window<'m> {
     }
 }
 
-fn window_function<'m>(item: Item<'m>, limits: &[Limit<'m>]) -> Item<'m> {
+fn window_function<'m>(item: Item<'m>, limits: &[Limit<'m>]) -> Function<'m> {
     let module = item.function.module();
     let (long, parameters) = (module.int(64), item.function.value_type().parameters());
     let function = module.add_function("fabricl.window", long.array(9).function(&parameters));
@@ -151,14 +152,14 @@ fn window_function<'m>(item: Item<'m>, limits: &[Limit<'m>]) -> Item<'m> {
     let fields = (0..).zip(spans.into_iter().flat_map(|it| [it.first, it.end, it.reach]));
     let b = &window.builder;
     b.ret(Some(fields.fold(long.array(9).poison(), |all, (at, it)| b.with_member(all, at, it))));
-    Item { function }
+    function
 }
 
-fn override_test<'m>(item: Item<'m>, limit: &Limit<'m>) {
-    let (b, users) = (Builder::after(item.function, limit.test), limit.test.users());
+fn override_test<'m>(item: Item<'m>, Fact { test, result }: Fact<'m>) {
+    let (b, users) = (Builder::after(item.function, test), test.users());
     let inside = b.non_zero(item.input(Input::Inside));
-    let result = b.select(inside, b.module.bool(limit.passing), limit.test);
+    let overridden = b.select(inside, b.module.bool(result), test);
     for user in users {
-        user.places_of(limit.test).into_iter().for_each(|at| user.set_operand(at, result));
+        user.places_of(test).into_iter().for_each(|at| user.set_operand(at, overridden));
     }
 }

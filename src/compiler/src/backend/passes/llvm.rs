@@ -3,11 +3,10 @@
 //! Together they are a good deal shorter than `-O2`. Kernels are inlined whole and have no use for
 //! most of it, and for a small program the pipeline is much of the build's time.
 
-use crate::backend::cost;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
-use crate::ir::{Attribute, Function};
+use crate::ir::Attribute;
 
 /// Begins to optimise a single work-item, and leaves its loops rotated.
 pub const SIMPLIFY: Pass = Pass {
@@ -69,7 +68,7 @@ pub const FINISH: Pass = Pass {
 };
 
 fn finish(program: &mut Program) -> Result<()> {
-    const UNSWITCH: &str = "loop-mssa(licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg,instcombine<no-verify-fixpoint>";
+    const FOR_VECTORS: &str = "loop-mssa(licm<allowspeculation>,simple-loop-unswitch<nontrivial>),simplifycfg,instcombine<no-verify-fixpoint>";
     // Kernels on the general path get LLVM's own vectorisers.
     const FOR_SCALARS: &str = "correlated-propagation,aggressive-instcombine,\
         loop-mssa(licm<allowspeculation>),loop(loop-idiom,loop-deletion),loop-vectorize,\
@@ -78,21 +77,18 @@ fn finish(program: &mut Program) -> Result<()> {
     program.run_llvm(
         "function(sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg)",
     )?;
-    run_on_entries(program, UNSWITCH, cost::is_worth_unswitching)?;
-    run_on_entries(program, FOR_SCALARS, |_, lanes| lanes == 1)?;
+    run_on_entries(program, FOR_VECTORS, |lanes| lanes > 1)?;
+    run_on_entries(program, FOR_SCALARS, |lanes| lanes == 1)?;
     program.run_llvm("function(adce,simplifycfg)")
 }
 
-/// Runs passes on the entry points that a test of them and their lanes chooses, and on what any entry point calls.
-fn run_on_entries(
-    program: &mut Program,
-    passes: &str,
-    chooses: impl Fn(Function, u32) -> bool,
-) -> Result<()> {
+/// Runs passes on the entry points whose number of lanes passes a test, and on what any entry point calls.
+fn run_on_entries(program: &mut Program, passes: &str, chooses: fn(u32) -> bool) -> Result<()> {
     /// LLVM's passes leave a function alone that has these.
     const HELD_BACK: [Attribute; 2] = [Attribute::OptNone, Attribute::NoInline];
-    let others = program.entries().filter(|&(entry, lanes)| !chooses(entry, lanes));
-    if others.map(|(entry, _)| entry.add(&HELD_BACK)).count() < program.kernels.len() {
+    if program.entries().any(|(_, lanes)| chooses(lanes)) {
+        let others = program.entries().filter(|&(_, lanes)| !chooses(lanes));
+        others.for_each(|(entry, _)| entry.add(&HELD_BACK));
         program.run_llvm(&format!("function({passes})"))?;
     }
     program.entries().for_each(|(entry, _)| entry.remove(&HELD_BACK));

@@ -19,6 +19,7 @@ pub mod lanes;
 mod linear_ids;
 pub mod llvm;
 pub mod locals;
+pub mod lone;
 pub mod masks;
 pub mod memory_use;
 pub mod padding;

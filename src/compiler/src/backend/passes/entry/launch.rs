@@ -9,13 +9,13 @@ use crate::backend::cost::LanePlan;
 use crate::backend::interface::Argument;
 use crate::backend::item::{DESCRIPTOR_WORDS, Input, Item};
 use crate::backend::program::{KernelState, Regions};
-use crate::ir::{Builder, Module, Opcode, Type, Value};
+use crate::ir::{Builder, Function, Module, Opcode, Type, Value};
 
 /// What is the same for a whole call of the entry point.
 pub struct Entry<'a, 'm> {
     pub module: &'m Module,
     pub item: Item<'m>,
-    pub window_function: Option<Item<'m>>,
+    pub window_function: Option<Function<'m>>,
     pub plan: LanePlan,
     /// If it is set, a group is run as one row.
     pub sub_group_size: Option<u32>,
@@ -90,7 +90,7 @@ impl<'a, 'm> Entry<'a, 'm> {
             kept: from_fn(|_| builder.variable(module.int(8).array(state.regions.kept_bytes))),
             local_memory,
             item,
-            window_function: window_function.map(|function| Item { function }),
+            window_function,
             plan: state.plan,
             sub_group_size: state.info.sub_group_size,
             regions: &state.regions,

@@ -8,6 +8,7 @@ mod full;
 mod group;
 mod launch;
 mod range;
+mod rows;
 mod turns;
 mod window;
 
@@ -15,7 +16,7 @@ use fabricl_format::finding::Kind;
 
 use self::launch::Entry;
 use super::inlining::{INLINE_MARKED, mark_primitives};
-use crate::backend::item::{Input, Item};
+use crate::backend::item::Input;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::program::Program;
 use crate::error::Result;
@@ -65,7 +66,7 @@ fn build(program: &mut Program) -> Result<()> {
             entry.run_share(first, count);
         }
         entry.builder.ret(None);
-        for Item { function } in entry.window_function.into_iter().chain([item]) {
+        for function in entry.window_function.into_iter().chain([item.function]) {
             function.internalise();
             function.add(&[Attribute::AlwaysInline]);
         }

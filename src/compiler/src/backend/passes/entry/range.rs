@@ -2,8 +2,9 @@
 
 use std::array::from_fn;
 
-use super::group::{Chunk, Group, Share};
+use super::group::{Chunk, Group};
 use super::launch::Entry;
+use super::rows::Share;
 use crate::backend::cost::{self, TILE_ROWS};
 use crate::backend::item::{END, Input};
 use crate::backend::passes::linear_ids::position;
@@ -86,8 +87,9 @@ impl<'m> Entry<'_, 'm> {
                 let [from, to] = [start, stop]
                     .map(|chunk| position(b, chunk, chunks))
                     .map(|[x, y, z]| [b.mul(x, lanes), y, z]);
-                let inside = cost::is_worth_specialising(self.item, self.plan).then_some(inside);
-                self.first_region(&whole, Some(Share { from, to, inside }), next);
+                let inside_from =
+                    cost::is_worth_specialising_range(self.item, self.plan).then_some(inside);
+                self.first_region(&whole, Some(Share { from, to, inside_from }), next);
                 return;
             }
             let chunk = Chunk {

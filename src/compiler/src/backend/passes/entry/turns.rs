@@ -87,7 +87,10 @@ impl<'m> Entry<'_, 'm> {
             let state = self.header(chunk.frame, REGION_AT);
             let region = b.load(int, state);
             b.when(self.holds(wanted, region), || {
-                b.store(self.call(self.item, group, &chunk, region, [self.kept[0], tray]), state);
+                b.store(
+                    self.call(self.item.function, group, &chunk, region, [self.kept[0], tray]),
+                    state,
+                );
             });
             self.raise(highest, b.load(int, state));
         });

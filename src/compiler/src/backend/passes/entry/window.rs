@@ -65,6 +65,7 @@ impl<'m> Entry<'_, 'm> {
         };
         let is_aligned = b.equal(first[0], window.first[0]);
         let inside = b.select(is_aligned, self.module.i64(0), self.module.i64(lanes));
-        (clipped, b.select(window.is_known, inside, self.module.i64(-1)))
+        let nowhere = self.module.u64(u64::MAX);
+        (clipped, b.select(window.is_known, inside, nowhere))
     }
 }

@@ -2,11 +2,12 @@
 //!
 //! Such a loop may be inside the long one, or around it. Once it is unrolled, both come to the same.
 
-use super::streams::{array_of, destination};
+use super::streams::destination;
 use super::trips::Loop;
 use super::writes;
 use crate::backend::analysis::graph::Graph;
 use crate::backend::analysis::nest::{Counters, NestedLoop};
+use crate::backend::analysis::pointers::array_of;
 use crate::backend::cost::{self, UNROLLED_ROWS, UNROLLED_SIZE};
 use crate::backend::program::Program;
 use crate::error::Result;

@@ -4,12 +4,8 @@ use std::ops::Range;
 
 use super::trips::Trip;
 use super::{are_apart, writes};
+use crate::backend::analysis::pointers::array_of;
 use crate::ir::{Builder, Kind, Opcode, Value};
-
-/// The private array that a pointer is into.
-pub fn array_of(pointer: Value) -> Option<Value> {
-    pointer.with_bases().last().filter(|array| array.is(Opcode::Alloca))
-}
 
 /// The pointer that a store or `memcpy` writes through.
 pub fn destination(write: Value) -> Value {

@@ -12,7 +12,7 @@ use std::ops::Bound::{Excluded, Included};
 use crate::backend::analysis::convergence::Convergence;
 use crate::backend::analysis::divergence::Divergence;
 use crate::backend::analysis::pointers::root_of;
-use crate::backend::analysis::shape::Shape;
+use crate::backend::analysis::shape::{Shape, Shapes};
 use crate::backend::item::Item;
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::passes::queries;
@@ -41,8 +41,9 @@ fn converge(item: Item) -> Result<()> {
     function.blocks().into_iter().for_each(isolate_operations);
 
     let own = function.instructions().into_iter().filter(|&it| may_differ(item, it));
-    let divergence = Divergence::of(function, own.map(|it| (it, Shape::Varying)).collect(), 1)
-        .ok_or_else(|| Error::internal("a kernel with sub-groups is not structured"))?;
+    let divergence =
+        Divergence::of(function, Shapes::new(own.map(|it| (it, Shape::Varying)).collect(), 1))
+            .ok_or_else(|| Error::internal("a kernel with sub-groups is not structured"))?;
     let convergence = Convergence::of(&divergence);
     if !convergence.is_complete() {
         let routes = Routes::plan(&divergence, &convergence);

@@ -6,7 +6,7 @@ use crate::backend::analysis::pointers::root_of;
 use crate::backend::analysis::{footprint, polling};
 use crate::backend::pass::{Pass, Property::*};
 use crate::backend::passes::inlining::{INLINE_MARKED, mark_all};
-use crate::backend::passes::polling::call_on_edge;
+use crate::backend::passes::polling::on_edge;
 use crate::backend::passes::queries;
 use crate::backend::program::Program;
 use crate::error::{Error, Result};
@@ -39,7 +39,7 @@ pub const PAUSE_IN_WAITS: Pass = Pass {
             {
                 let pause = module.declare(PAUSE, module.void().function(&[]));
                 pause.add(&[Attribute::NoUnwind]);
-                call_on_edge(latch, header, pause);
+                on_edge(latch, header, |b| _ = b.call(pause, &[]));
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Calls across lanes.
 
 use super::values::Widener;
-use crate::backend::calls::{is_guard, is_probe};
+use crate::backend::calls::{is_guard, is_probe, is_yield};
 use crate::builtins::{self, Primitive};
 use crate::ir::{Attribute, Type, Value};
 
@@ -43,6 +43,10 @@ impl<'m> Widener<'_, 'm> {
         }
         if is_probe(call) {
             self.probe(call);
+            return Vec::new();
+        }
+        if is_yield(call) {
+            self.copy(call, &call.operands());
             return Vec::new();
         }
         let widened = match call.intrinsic() {

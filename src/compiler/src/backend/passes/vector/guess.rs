@@ -4,7 +4,7 @@
 //! promise it. A test and a predicted branch cost far less than a gather.
 
 use super::values::Widener;
-use crate::backend::analysis::shape::Shape;
+use crate::backend::analysis::shape::{Shape, Shapes};
 use crate::ir::{Opcode, Predicate, Value};
 
 /// How deep an expression is followed before its lanes are simply compared.
@@ -17,15 +17,20 @@ enum Rule {
     Linear,
     /// By the same operation, unless it wraps between the first lane and the last.
     Wrapping,
+    /// By the same operation, if the operand that is an increment is 1.
+    Increment,
 }
 
-fn rule(value: Value) -> Option<Rule> {
+fn rule<'m>(shapes: &Shapes<'m>, value: Value<'m>) -> Option<Rule> {
     use Opcode::*;
     let constant = || value.operand(1).as_int();
     match value.opcode()? {
         GetElementPtr | Add | Sub | Trunc => Some(Rule::Linear),
         Or if value.is_disjoint() => Some(Rule::Linear),
         Mul | Shl if constant().is_some() => Some(Rule::Linear),
+        Mul if value.operands().into_iter().any(|it| shapes.is_increment(it)) => {
+            Some(Rule::Increment)
+        }
         SExt | ZExt => Some(Rule::Wrapping),
         LShr | AShr if constant().is_some() => Some(Rule::Wrapping),
         And if constant().is_some_and(|mask| mask > 0 && mask & mask.wrapping_add(1) == 0) => {
@@ -50,7 +55,7 @@ impl<'m> Widener<'_, 'm> {
     /// Whether a value's stride is what its rule makes of its operands' strides. It may not be where
     /// the analysis changed its mind.
     fn follows_rule(&self, value: Value<'m>) -> bool {
-        rule(value).is_some()
+        rule(self.shapes, value).is_some()
             && self.shapes.derived(value).stride() == self.shapes.of(value).stride()
     }
 
@@ -85,7 +90,10 @@ impl<'m> Widener<'_, 'm> {
             .map(|operand| self.guessed_base(operand, depth - 1, tests))
             .collect();
         let first = self.scalar_form(value, &bases);
-        if rule(value) == Some(Rule::Wrapping) {
+        if rule(self.shapes, value) == Some(Rule::Increment) {
+            let increment = bases[usize::from(self.shapes.is_increment(value.operand(1)))];
+            tests.push(b.equal(increment, increment.ty().int(1)));
+        } else if rule(self.shapes, value) == Some(Rule::Wrapping) {
             let span = |stride: i64| stride * i64::from(self.lanes - 1);
             let inner =
                 span(self.shapes.of(value.operand(0)).stride().expect("it follows its rule"));

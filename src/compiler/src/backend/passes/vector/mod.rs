@@ -7,6 +7,7 @@
 //! partial vector runs the same code with fewer lanes in its mask.
 
 mod atomics;
+mod by_lane;
 mod calls;
 mod control;
 mod guess;

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::values::{Widener, leaves};
 use crate::backend::analysis::shape::{Shape, UNIFORM, lane_size};
-use crate::backend::calls::is_hint;
+use crate::backend::calls::{is_hint, takes_from_lone_lane};
 use crate::ir::{Opcode, Type, Value};
 use crate::sub_group::Operation;
 
@@ -22,6 +22,9 @@ impl<'m> Widener<'_, 'm> {
         }
         match self.shapes.of(instruction) {
             _ if is_hint(instruction) || self.sliced.contains(&instruction) => Vec::new(),
+            _ if takes_from_lone_lane(instruction) => {
+                vec![self.in_lane(instruction.operand(0), self.first_lane(self.bits(self.mask)))]
+            }
             UNIFORM if opcode == Opcode::Alloca => vec![self.reserve(instruction, 1)],
             UNIFORM
                 if instruction.operands().into_iter().all(|operand| self.is_uniform(operand)) =>
