@@ -291,8 +291,8 @@ impl Generator {
             if self.one_in(2) { self.integer_scalar() } else { self.number_type().scalar() };
         let count = (ty.size() / element.size()) as u32;
         let count = match count {
-            4 if lanes == 1 && self.one_in(2) => 3,
             _ if element.arbitrary || count > 1 && !self.has(Feature::Vectors) => return None,
+            4 if lanes == 1 && self.one_in(2) => 3,
             1..=16 if lanes != 3 || count == 4 => count,
             _ => return None,
         };
