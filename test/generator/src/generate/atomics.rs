@@ -142,11 +142,15 @@ impl Generator {
     pub(super) fn lock(&mut self, context: &Context) -> Block {
         let (lock, (rank, _)) = (self.local(INT.into()), self.rank_and_size());
         let free = only_if(rank.equals(0), vec![lock.clone().assign(lock.like(0))]);
-        let draws = self.tickets(context, |_, next, ticket| {
-            Statement::Locked(
-                lock.address(),
-                vec![ticket.assign(next.clone()), next.update(Binary::Add, uint(1))],
-            )
+        let draws = self.tickets(context, |this, next, ticket| {
+            let draw = vec![ticket.assign(next.clone()), next.update(Binary::Add, uint(1))];
+            let locked = Statement::Locked(lock.address(), draw);
+            // Only the first of each row may draw, or a few.
+            match this.below(4) {
+                0 => only_if(query("get_local_id", 0).equals(0), vec![locked]),
+                1 => only_if((query("get_local_id", 0) % 4).equals(0), vec![locked]),
+                _ => locked,
+            }
         });
         [vec![free], draws].concat()
     }

@@ -97,7 +97,7 @@ impl Generator {
             id = id.to(self.pick(&[INT, UINT, LONG, ULONG]));
         }
         let (scalar, small) = (id.ty.scalar(), self.between(1, 9));
-        let index = match self.below(22) {
+        let index = match self.below(24) {
             0 => id + small,
             1 => id * self.between(2, 5) + self.below(3),
             2 => self.known(items, scalar) - id,
@@ -125,6 +125,10 @@ impl Generator {
             // An id with its offset may wrap as an `int` or a `uint`.
             18 => query("get_global_id", 0).to(self.pick(&[INT, UINT])) & 255,
             19 => query("get_global_id", 0).to(self.pick(&[UINT, ULONG])) % self.pick(&[100, 128]),
+            20 | 21 => {
+                let increment = self.pick(&[1, 1, 1, 0, 2, 3]);
+                id * self.known(increment, scalar)
+            }
             _ => id,
         };
         match counter.filter(|_| !self.one_in(3) && !index.ty.scalar().is_promoted()) {
@@ -160,8 +164,12 @@ impl Generator {
 
     /// A new buffer in which each work-item has so many elements side by side.
     pub(super) fn rows(&mut self, element: Type, slots: u32) -> Output {
-        let base = self.buffer(element, Qualifier::None);
-        Output { base, owner: self.owner(), slots, pitch: None }
+        let (base, mut owner) = (self.buffer(element, Qualifier::None), self.owner());
+        if self.one_in(8) {
+            let increment = self.between(1, 2);
+            owner = owner.clone() * self.known(increment, owner.ty.scalar());
+        }
+        Output { base, owner, slots, pitch: None }
     }
 
     /// Makes an output that later statements may read and write.

@@ -25,10 +25,17 @@ impl Context {
 }
 
 impl Generator {
+    /// The condition of a branch or a jump.
+    fn decision(&mut self, uniform: bool) -> Expr {
+        match !uniform && self.is_launched() && self.one_in(3) {
+            true => self.one_of_many(),
+            false => self.uniformly(uniform, |this| this.condition(1)),
+        }
+    }
+
     pub(super) fn branch(&mut self, context: &Context) -> Block {
         let uniform = self.one_in(3);
-        let (condition, inner) =
-            (self.uniformly(uniform, |this| this.condition(1)), context.nested(uniform));
+        let (condition, inner) = (self.decision(uniform), context.nested(uniform));
         let yes = self.block(&inner, 3);
         let no = if self.one_in(2) { self.block(&inner, 2) } else { Block::new() };
         vec![Statement::If(condition, yes, no)]
@@ -99,7 +106,7 @@ impl Generator {
             return vec![self.change(self.hash(), 1)];
         };
         let uniform = skips_barriers || self.one_in(5);
-        let condition = self.uniformly(uniform, |this| this.condition(1));
+        let condition = self.decision(uniform);
         let mut block = Block::new();
         if self.one_in(2) {
             let leaves = matches!(statement, Statement::Return(None)) && self.is_launched();

@@ -14,7 +14,12 @@ impl Generator {
             && (self.has(Feature::Barriers) || self.has(Feature::SubGroups) || self.one_in(6));
         let range = if is_task { Range::TASK } else { self.range(in_groups) };
         let fuel = self.between(3, 7) * size;
-        let (mut body, context) = self.begin_kernel(Some(range), in_groups, fuel);
+        let (mut body, mut context) = self.begin_kernel(Some(range), in_groups, fuel);
+        let meets = self.has(Feature::Barriers) || self.has(Feature::SubGroups);
+        if range != Range::TASK && !meets && self.one_in(2) {
+            body.extend(self.early_exits());
+            context = context.apart();
+        }
         let first = self.frame.scope.len();
         for _ in 0..self.between(1, 2) {
             body.extend(self.declaration(&context));

@@ -10,6 +10,7 @@ mod buffers;
 mod calls;
 mod channels;
 mod control;
+mod edges;
 mod expressions;
 mod groups;
 mod kernels;
