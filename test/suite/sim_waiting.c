@@ -49,6 +49,14 @@ static void check_time_outs(const char *options) {
 TEST_ONCE(a_time_out_counted_in_any_memory_runs_out) { check_time_outs(""); }
 TEST_ONCE(a_time_out_runs_out_in_unoptimised_code_too) { check_time_outs("-cl-opt-disable"); }
 
+TEST_ONCE(a_loop_that_polls_on_few_of_its_trips_gives_up_its_thread) {
+    setenv("FABRICL_SIM_THREADS", "1", 1);
+    set_up("sim/waiting.cl");
+    cl_event watcher = start("spin_seldom", 5);
+    start("set_late", 5);
+    wait_for(watcher);
+}
+
 TEST_ONCE(a_poller_sees_memory_that_another_kernel_changes) {
     set_deadlock_limit();
     set_up("sim/waiting.cl");

@@ -113,3 +113,7 @@ kernel void never_stores(global int *out, long n) {
 }
 
 kernel void spin(volatile global int *out, long n) { while (out[1] != n) {} }
+
+kernel void spin_seldom(volatile global int *out, long n) {
+    for (uint trip = 1; trip % 1000 != 0 || out[1] != n; trip++) {}
+}

@@ -1,0 +1,16 @@
+; Every work-item has an effect before the test.
+; with: plan-lanes
+; never: @fabricl.window
+
+define spir_kernel void @k(ptr addrspace(1) %out, i64 %n) {
+  %id = call i64 @_Z13get_global_idj(i32 0)
+  %mine = getelementptr i32, ptr addrspace(1) %out, i64 %id
+  store i32 2, ptr addrspace(1) %mine
+  %stays = icmp ult i64 %id, %n
+  br i1 %stays, label %work, label %end
+work:
+  store i32 1, ptr addrspace(1) %mine
+  br label %end
+end:
+  ret void
+}
