@@ -182,6 +182,20 @@ static double streams(int i, int n) {
     return sum;
 }
 
+static double increments(int i, int n) { return 3 * a[i * n]; }
+
+static double column_sums(int i, int n) {
+    double sum = 0;
+    for (int above = i; above >= 0; above -= n) sum += a[above];
+    return sum;
+}
+
+static double one_works(int i, int n) {
+    cl_uint state = 0;
+    for (int k = 128 * n * i; k < 128 * n * (i + 1); k++) state = w[k] > state ? state + w[k] : state / 2;
+    return state;
+}
+
 static double byte_counters(int i, int n) {
     int count = 0;
     for (int k = 0; k < 64 * n; k++) count += (int)(w[i / 256 * 64 * n + k] & 255) == i % 256;
@@ -244,6 +258,9 @@ static const struct kernel {
     {"column_groups", {K, K}, {1, 256}, K, M, FLOAT, column_groups},
     {"cubes", {128, 128, 64}, {4, 4, 4}, 128, M, FLOAT, cubes},
     {"streams", {64000}, {128}, 64000, 64000, FLOAT, streams},
+    {"increments", {16 * K}, {128}, 1, 2 * M, FLOAT, increments},
+    {"column_sums", {K}, {64}, K, M, FLOAT, column_sums},
+    {"one_works", {8 * K}, {128}, 128, 64, WORD, one_works},
     {"records", {M / 4}, {0}, 5 * M / 4, 5 * M / 4, FLOAT, triad},
     {"colours", {M}, {0}, 8, 3 * M, BYTE, colours},
     {"byte_counters", {8 * K}, {64}, 255, 128 * 256, WORD, byte_counters},

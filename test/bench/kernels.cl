@@ -388,6 +388,29 @@ kernel void streams(global const float *a, global const uint *w, global float *o
     out[i] = sum;
 }
 
+kernel void increments(global const float *a, global const uint *w, global float *out, int n) {
+    for (uint i = get_global_id(0); i < 1 << 21; i += get_global_size(0)) out[i * n] = 3 * a[i * n];
+}
+
+kernel void column_sums(global const float *a, global const uint *w, global float *out, int n) {
+    int x = get_global_id(0);
+    float sum = 0;
+    for (int y = 0; y < n; y++) out[y * n + x] = sum += a[y * n + x];
+}
+
+kernel void one_works(global const float *a, global const uint *w, global uint *out, int n) {
+    local uint tile[128];
+    uint place = get_local_id(0), group = get_group_id(0), state = 0;
+    for (int k = 0; k < n; k++) {
+        tile[place] = w[(group * n + k) * 128 + place];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (place == 0)
+            for (int i = 0; i < 128; i++) state = tile[i] > state ? state + tile[i] : state / 2;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    if (place == 0) out[group] = state;
+}
+
 kernel void records(global const float *a, global const uint *w, global float *out, int n) {
     int i = get_global_id(0);
     for (int m = 0; m < 5; m++) out[5 * i + m] = a[5 * i + m] + 3 * a[n + 5 * i + m];
