@@ -7,7 +7,7 @@ impl Generator {
     /// Statements by which the work-items outside a box return, for a kernel's very start.
     pub(super) fn early_exits(&mut self) -> Block {
         let leave = |stays: Expr| only_if(stays.negated(), vec![Statement::Return(None)]);
-        let mut tests: Vec<_> = (0..self.between(1, 3)).map(|_| self.edge()).collect();
+        let mut tests: Vec<_> = (0..self.pick(&[1, 1, 2, 3])).map(|_| self.edge()).collect();
         if self.one_in(2) {
             let joint = if self.one_in(6) { Op::OrElse } else { Op::AndAlso };
             let all = tests.into_iter().reduce(|a, b| Expr::new(INT, joint.clone(), [a, b]));
@@ -28,7 +28,8 @@ impl Generator {
             (1, _) => (self.launch().coordinates[d].clone(), 0, range.global[d]),
             _ => (query("get_global_id", d), range.offset[d], range.global[d]),
         };
-        let shift = self.pick(&[0, 0, 0, 1, 7, u32::MAX, u32::MAX - 4]);
+        let shift =
+            self.pick(&[0, 0, 0, 1, 7, u32::MAX, u32::MAX - 4, (1 << 31) - 9, (1 << 31) - 20]);
         let narrow = self.pick(&[INT, INT, UINT]);
         let id = match shift {
             0 if self.one_in(3) => id.to(self.pick(&[LONG, ULONG])),

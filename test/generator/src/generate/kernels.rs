@@ -16,7 +16,7 @@ impl Generator {
         let fuel = self.between(3, 7) * size;
         let (mut body, mut context) = self.begin_kernel(Some(range), in_groups, fuel);
         let meets = self.has(Feature::Barriers) || self.has(Feature::SubGroups);
-        if range != Range::TASK && !meets && self.one_in(2) {
+        if range != Range::TASK && !meets && self.one_in(3) {
             body.extend(self.early_exits());
             context = context.apart();
         }

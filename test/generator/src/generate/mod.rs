@@ -21,6 +21,7 @@ mod rows;
 mod shifts;
 mod statements;
 mod sub_groups;
+mod turns;
 mod types;
 
 use std::rc::Rc;

@@ -54,6 +54,8 @@ impl Generator {
             ),
             (3, self.has(Pointers), Self::pointer),
             (1, launched, Self::neighbours),
+            (1, launched, Self::rotation),
+            (1, launched && repeats, Self::own_turn),
             (3, launched && repeats, Self::accumulation),
             (3, launched && repeats, Self::row_reading),
             (2, true, Self::guarded),
