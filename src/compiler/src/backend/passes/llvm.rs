@@ -9,6 +9,9 @@ use crate::error::Result;
 use crate::ir::Attribute;
 
 /// Begins to optimise a single work-item, and leaves its loops rotated.
+///
+/// Clang leads a `break` through the end of its scope, where it meets the path that goes on. Unless those
+/// jumps are threaded, what the rest of a trip changes would seem to differ between lanes.
 pub const SIMPLIFY: Pass = Pass {
     name: "simplify",
     optional: true,
@@ -18,7 +21,7 @@ pub const SIMPLIFY: Pass = Pass {
     run: |program| {
         program.run_llvm(
             "globaldce,cgscc(function-attrs),function(\
-            sroa<modify-cfg>,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
+            sroa<modify-cfg>,jump-threading,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,\
             loop-mssa(loop-instsimplify,loop-simplifycfg,licm<no-allowspeculation>,\
             loop-rotate,licm<allowspeculation>,simple-loop-unswitch),\
             simplifycfg,instcombine<no-verify-fixpoint>,loop-simplify)",
