@@ -30,6 +30,8 @@ pub const SIMPLIFY: Pass = Pass {
 };
 
 /// Unrolls the loops that are asked to be or are short, and optimises what that exposes.
+///
+/// It does not merge the ends of branches: two contiguous accesses would become one that is scattered.
 pub const UNROLL: Pass = Pass {
     name: "unroll",
     optional: true,
@@ -41,7 +43,7 @@ pub const UNROLL: Pass = Pass {
             "function(loop(indvars,loop-deletion,loop-unroll-full),\
             sroa<modify-cfg>,gvn<no-pre>,sccp,lower-constant-intrinsics,instcombine<no-verify-fixpoint>,\
             loop-mssa(licm<allowspeculation>),dse,adce,\
-            simplifycfg<hoist-common-insts;sink-common-insts>,instcombine<no-verify-fixpoint>,\
+            simplifycfg<hoist-common-insts>,instcombine<no-verify-fixpoint>,\
             simplifycfg)",
         )
     },
