@@ -71,10 +71,10 @@ fn limit<'m>(item: Item<'m>, fact: Fact<'m>) -> Option<Limit<'m>> {
 fn rises_along<'m>(item: Item<'m>, value: Value<'m>, depth: u32) -> Option<usize> {
     use Opcode::*;
     let ids = [Input::GlobalId, Input::ShortGlobalId, Input::LocalId];
-    let depth =
-        depth.checked_sub(1).filter(|_| value.ty().is_int() && value.ty().bits() % 32 == 0)?;
+    let is_word = value.ty().is_int() && matches!(value.ty().bits(), 32 | 64);
+    let depth = depth.checked_sub(1).filter(|_| is_word)?;
     let fixed = |index| is_fixed(item, value.operand(index), depth);
-    let rising = match value.opcode().filter(|_| value.ty().bits() <= 64) {
+    let rising = match value.opcode() {
         None => return (0..3).find(|&d| ids.iter().any(|id| item.input(id(d)) == value)),
         Some(Trunc | SExt | ZExt) => 0,
         Some(Add | Sub) if fixed(1) => 0,
