@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use super::conditions::facts_on_entry;
 use super::graph::Graph;
+use super::pointers::Memory;
 use super::polling::{back_edges, may_meet, polls, read_roots, written_roots};
 use super::uniformity::intervals;
-use crate::backend::calls::is_barrier;
+use crate::backend::calls::{is_barrier, is_plain};
 use crate::backend::item::{Input, Item};
 use crate::ir::{Block, Function, Value};
 
@@ -36,7 +37,7 @@ pub fn ends_in_lockstep(item: Item) -> bool {
             let is_first = |it: Value| first_only.contains(&it.block());
             let mut others =
                 interval.iter().filter(|&&it| it != poll && !(is_first(it) && is_first(poll)));
-            others.any(|&other| may_change(other, poll))
+            others.any(|&other| may_change(item, other, poll))
         })
     };
     edges.into_iter().all(holds_up_none)
@@ -66,7 +67,12 @@ fn has_barrier_on_every_way<'m>(from: Block<'m>, to: Block<'m>) -> bool {
     !reached.contains(&to)
 }
 
-fn may_change(writer: Value, reader: Value) -> bool {
-    let is_read = |written| read_roots(reader).into_iter().any(|read| may_meet(written, read));
+/// Two arguments may be one buffer. A plain write through the other would be a data race, but no other would.
+fn may_change<'m>(item: Item<'m>, writer: Value<'m>, reader: Value<'m>) -> bool {
+    let meets = |written, read| {
+        may_meet(written, read)
+            || !is_plain(writer) && Memory::of(item, written) == Memory::of(item, read)
+    };
+    let is_read = |written| read_roots(reader).into_iter().any(|read| meets(written, read));
     written_roots(writer).into_iter().any(is_read)
 }
