@@ -65,6 +65,15 @@ TEST_ONCE(a_kernel_may_not_read_what_is_mapped_for_writing) {
     CHECK_CONTAINS(text, "read in, whose buffer is still mapped for writing\n  check: mapped-access");
 }
 
+TEST_ONCE(an_unmap_may_end_either_of_two_mappings_at_one_pointer) {
+    open_checked("mapped-access");
+    cl_mem in = zeros(0);
+    map(in, CL_TRUE, CL_MAP_READ);
+    unmap(in, map(in, CL_TRUE, CL_MAP_WRITE));
+    launch(copy, in, zeros(0), 1);
+    CHECK(!strstr(findings(), "mapped"));
+}
+
 TEST_ONCE(a_kernel_may_not_write_the_parent_of_what_is_mapped_for_reading) {
     open_checked("no-leak");
     cl_mem out = zeros(0);

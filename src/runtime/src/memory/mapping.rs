@@ -148,5 +148,8 @@ fn take_mapping(buffer: &Buffer, pointer: *mut u8) -> Result<Mapping> {
         .min_by_key(|(_, mapping)| (mapping.intent != Intent::Read, mapping.shape.volume()));
     let (position, _) = least
         .ok_or_else(|| error!(CL_INVALID_VALUE, "{pointer:p} is no live mapping of this buffer"))?;
-    Ok(mappings.swap_remove(position))
+    let taken = mappings.swap_remove(position);
+    // Any of the others may be the one that was meant, so none can be held against a kernel.
+    mappings.iter_mut().filter(|it| it.pointer() == pointer).for_each(|it| it.region = None);
+    Ok(taken)
 }
