@@ -23,7 +23,10 @@ void redirectUses(llvm::GlobalVariable *old, llvm::GlobalVariable *bits) {
         llvm::BasicBlock &entry = user->getFunction()->getEntryBlock();
         llvm::IRBuilder<> builder(&entry, entry.getFirstNonPHIOrDbgOrAlloca());
         builder.SetCurrentDebugLocation(user->getDebugLoc());
-        llvm::CallInst *sampler = builder.CreateCall(translate, {builder.CreateLoad(bits->getValueType(), bits)});
+        // An object keeps to its own definition, whichever the linker keeps.
+        llvm::Value *value = bits->hasInitializer() ? cast<llvm::Value>(bits->getInitializer())
+                                                    : builder.CreateLoad(bits->getValueType(), bits);
+        llvm::CallInst *sampler = builder.CreateCall(translate, {value});
         sampler->setCallingConv(llvm::CallingConv::SPIR_FUNC);
         if (isa<llvm::CastInst, llvm::LoadInst>(user)) {
             user->replaceAllUsesWith(sampler);
