@@ -104,8 +104,9 @@ fn the_shrinker_keeps_little_but_the_cause() {
     let fails = |program: &Program| {
         program.to_string().contains("mul_hi") && oracle::run(&Rc::new(program.clone())).is_ok()
     };
-    let large =
-        (0..).map(pruned).find(|it| it.to_string().lines().count() > 30 && fails(it)).unwrap();
+    // A pipeline needs all its kernels, however little each does.
+    let mut lone = (0..).map(pruned).filter(|it| !it.has_channels());
+    let large = lone.find(|it| it.to_string().lines().count() > 30 && fails(it)).unwrap();
     let small = shrink::shrink((*large).clone(), |it| Ok(fails(it))).unwrap();
     assert!(fails(&small) && small.to_string().lines().count() < 15, "{small}");
 }
