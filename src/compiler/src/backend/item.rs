@@ -236,7 +236,12 @@ impl<'m> Item<'m> {
         self.uses(|input| {
             matches!(input, Region | LocalMemory | LocalId(_) | GroupId(_) | LocalSize(_))
         }) || self.arguments().into_iter().any(is_local)
-            || self.function.instructions().into_iter().any(is_barrier)
+            || self.has_barriers()
+    }
+
+    /// Whether it has a barrier, before it is cut into regions.
+    pub fn has_barriers(self) -> bool {
+        self.function.instructions().into_iter().any(is_barrier)
     }
 
     /// Looks at it as if it were [transposed](Self::transpose).

@@ -14,7 +14,7 @@ use crate::ir::{Builder, Opcode, Value};
 /// Lets a loop skip trips, if it is such a one.
 pub fn let_skip<'m>(graph: &Graph<'m>, header: usize) -> Option<()> {
     let (flow, block) = (&graph.flow, graph.blocks[header]);
-    let nodes = || (0..graph.blocks.len()).filter(|&node| flow.is_in_loop(node, header));
+    let nodes = || flow.nodes_of(header);
     nodes()
         .all(|node| flow.successors[node].iter().all(|&to| flow.is_in_loop(to, header)))
         .then_some(())?;

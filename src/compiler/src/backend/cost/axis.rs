@@ -1,7 +1,6 @@
 //! Along which dimension the lanes of a vector had best lie.
 
 use super::features::Features;
-use crate::backend::calls::is_barrier;
 use crate::backend::item::{Input, Item};
 
 /// The best of some [axes](super::measures::axes): the first, unless another makes accesses contiguous.
@@ -10,7 +9,7 @@ pub fn best_axis(item: Item, axes: &[usize], lanes: u32, is_sized: bool) -> usiz
     let asks = |d| item.uses(|input| input == Input::LocalId(d));
     if sees_groups && !is_sized {
         // Work-items that cooperate, yet never ask for their place in a row, are most likely a column.
-        let cooperates = item.function.instructions().into_iter().any(is_barrier);
+        let cooperates = item.has_barriers();
         let first = axes.iter().copied().find(|&d| cooperates && asks(d)).unwrap_or(axes[0]);
         axes.retain(|&d| d == first || d > first && asks(d));
     }

@@ -5,7 +5,6 @@ use super::features::{Features, accesses_by_lane};
 use super::measures::{axes, width};
 use super::tiles::row_of_group;
 use crate::backend::analysis::pointers::root_of;
-use crate::backend::calls::is_barrier;
 use crate::backend::item::Item;
 use crate::backend::target::Cpu;
 
@@ -114,7 +113,7 @@ fn plan_row(item: Item, cpu: Cpu, row: Option<u32>) -> Result<LanePlan, Drawback
     let accesses = instructions.iter().filter(|it| it.address().is_some()).count();
     let exceeds = |count| count > MAX_ACCESSES_BY_LANE;
     refuse_if(exceeds(accesses) && exceeds(accesses_by_lane(item, lanes)), Drawback::TooLarge)?;
-    if instructions.into_iter().any(is_barrier) {
+    if item.has_barriers() {
         refuse_if(is_wide, Drawback::WideTypes)?;
         let guess = if row.is_none() { row_of_group(item) } else { None };
         let row = guess.map_or(most, |row| row.clamp(FEWEST_GUESSED, lanes).next_power_of_two());

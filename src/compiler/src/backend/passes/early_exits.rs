@@ -7,7 +7,6 @@
 
 use crate::backend::analysis::conditions::Fact;
 use crate::backend::analysis::early_exits::{Limit, limits};
-use crate::backend::calls::is_barrier;
 use crate::backend::item::{Input, Item};
 use crate::backend::pass::{Pass, Property::*};
 use crate::ir::{Builder, Function, Opcode, Predicate, Value};
@@ -21,9 +20,11 @@ pub const HOIST_EXITS: Pass = Pass {
     destroys: &[],
     run: |program| {
         for (item, state) in program.items().filter(|(_, state)| state.plan.lanes > 1) {
-            let meets = item.function.instructions().into_iter().any(is_barrier);
+            if item.has_barriers() || state.info.sub_group_size.is_some() {
+                continue;
+            }
             let limits = limits(item);
-            if !meets && state.info.sub_group_size.is_none() && !limits.is_empty() {
+            if !limits.is_empty() {
                 state.window = Some(window_function(item, &limits).name());
                 limits.iter().for_each(|limit| override_test(item, limit.fact));
             }
@@ -50,7 +51,7 @@ impl<'m> Span<'m> {
     }
 
     /// Narrows it to the work-items that pass a limit. Both sides are read as signed.
-    fn narrow(&mut self, w: &Window<'m>, limit: &Limit<'m>) {
+    fn narrow(&mut self, w: &WindowBuilder<'m>, limit: &Limit<'m>) {
         use Predicate::*;
         let (b, long) = (&w.builder, w.builder.module.int(64));
         let place = self.without_wrap(w, limit.place, matches!(limit.predicate, Ugt | Uge));
@@ -77,7 +78,12 @@ impl<'m> Span<'m> {
 
     /// A rising value for the first work-item, in 64 bits. The reach ends where it would wrap, or anything
     /// that it is extended from.
-    fn without_wrap(&mut self, w: &Window<'m>, value: Value<'m>, is_unsigned: bool) -> Value<'m> {
+    fn without_wrap(
+        &mut self,
+        w: &WindowBuilder<'m>,
+        value: Value<'m>,
+        is_unsigned: bool,
+    ) -> Value<'m> {
         let (b, long) = (&w.builder, w.builder.module.int(64));
         self.extend_without_wrap(w, value);
         let start = b.resize(w.copy(value), long, true);
@@ -90,7 +96,7 @@ impl<'m> Span<'m> {
         start
     }
 
-    fn extend_without_wrap(&mut self, w: &Window<'m>, value: Value<'m>) {
+    fn extend_without_wrap(&mut self, w: &WindowBuilder<'m>, value: Value<'m>) {
         match value.opcode() {
             _ if !w.rises(value) => {}
             Some(Opcode::SExt) => _ = self.without_wrap(w, value.operand(0), false),
@@ -113,12 +119,12 @@ fn is_moderate<'m>(b: &Builder<'m>, value: Value<'m>) -> Value<'m> {
 }
 
 /// Builds the window function of an item function.
-struct Window<'m> {
+struct WindowBuilder<'m> {
     item: Item<'m>,
     builder: Builder<'m>,
 }
 
-impl<'m> Window<'m> {
+impl<'m> WindowBuilder<'m> {
     /// Whether a part of a limit depends on an id.
     fn rises(&self, value: Value<'m>) -> bool {
         match value.is_instruction() {
@@ -145,7 +151,7 @@ fn window_function<'m>(item: Item<'m>, limits: &[Limit<'m>]) -> Function<'m> {
     let module = item.function.module();
     let (long, parameters) = (module.int(64), item.function.value_type().parameters());
     let function = module.add_function("fabricl.window", long.array(9).function(&parameters));
-    let window = Window { item, builder: Builder::at_end(function.add_block()) };
+    let window = WindowBuilder { item, builder: Builder::at_end(function.add_block()) };
     let all = long.int(MODERATE);
     let mut spans = [Span { first: long.zero(), end: all, reach: all }; 3];
     limits.iter().for_each(|limit| spans[limit.dimension].narrow(&window, limit));

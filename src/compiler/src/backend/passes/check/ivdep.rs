@@ -94,8 +94,7 @@ impl<'a, 'm> Loop<'a, 'm> {
     }
 
     fn instructions(self) -> Vec<Value<'m>> {
-        let nodes = self.header..self.graph.blocks.len();
-        let inside = nodes.filter(|&node| self.graph.flow.is_in_loop(node, self.header));
+        let inside = self.graph.flow.nodes_of(self.header);
         inside.flat_map(|node| self.graph.blocks[node].instructions()).collect()
     }
 
